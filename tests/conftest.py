@@ -1,0 +1,57 @@
+"""The fixtures of the end-to-end tests. docs/development.md shows how to use them."""
+
+import os
+
+import pytest
+
+from support import programs
+from support.box import Box
+from support.model import Model
+
+
+@pytest.fixture
+def model():
+    with Model() as server:
+        yield server
+
+
+@pytest.fixture
+def box():
+    with Box() as opened:
+        yield opened
+
+
+@pytest.fixture
+def program(request, model, box):
+    """Each real coding program in turn, or those that the `programs` mark names, in a trusted repository."""
+    box.repo()
+    try:
+        return programs.set_up(request.param, box, model)
+    except programs.NotInstalled as reason:
+        pytest.skip(str(reason))
+
+
+def pytest_generate_tests(metafunc):
+    if "program" in metafunc.fixturenames:
+        mark = metafunc.definition.get_closest_marker("programs")
+        metafunc.parametrize("program", mark.args if mark else programs.NAMES, indirect=True)
+
+
+def _forbid_skip(report):
+    if report.skipped and os.environ.get("CI") == "true":
+        report.outcome = "failed"
+        report.longrepr = f"nothing may be skipped under CI=true: {report.longrepr}"
+    return report
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _forbid_skip((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.failed and report.when == "call" and "box" in item.funcargs:
+        report.sections.append(("the box", item.funcargs["box"].describe()))
+    return _forbid_skip(report)
