@@ -7,6 +7,7 @@ import pytest
 from support import programs
 from support.box import Box
 from support.model import Model
+from support.standin import StandIn
 
 
 @pytest.fixture
@@ -19,6 +20,11 @@ def model():
 def box():
     with Box() as opened:
         yield opened
+
+
+@pytest.fixture
+def standin(box):
+    return StandIn(box)
 
 
 @pytest.fixture

@@ -11,6 +11,7 @@ import tempfile
 from pathlib import Path
 
 from support import BUILD, PATIENCE, processes, until
+from support.latch import Latch
 from support.rpc import Client
 
 
@@ -54,6 +55,7 @@ class Box:
         # False leaves starting the daemon to subagentctl.
         self.manage_daemon = True
         self._children = []
+        self._latches = []
 
     def __enter__(self):
         return self
@@ -87,6 +89,10 @@ class Box:
     def script(self, name, body):
         """Puts a shell script on the PATH."""
         return self.write(self.bin / name, f"#!/bin/sh\n{body}\n", 0o755)
+
+    def latch(self):
+        self._latches.append(Latch(self.root / f"latch-{len(self._latches)}"))
+        return self._latches[-1]
 
     def git(self, *args, **options):
         return self.run("git", *args, **options).stdout.rstrip("\n")
@@ -225,6 +231,8 @@ class Box:
             until(lambda: not self.pids(), timeout=15)
         problems += [f"left running: {pid} {processes.argv(pid)}" for pid in self.pids()]
         until(self._kill_leftovers, "the box's processes to die")
+        for latch in self._latches:
+            latch.open()
         problems += [report.read_text(errors="replace") for report in self.root.glob("sanitizer.*")]
         shutil.rmtree(self.root, ignore_errors=True)
         assert not problems, "\n".join(problems)

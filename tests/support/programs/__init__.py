@@ -53,6 +53,10 @@ class Program:
         """The Tool with which the model runs a shell command."""
         raise NotImplementedError
 
+    def read(self, path):
+        """The Tool with which the model reads a file."""
+        return self.shell(f"cat {path}")
+
     def write(self, path, content):
         """The Tool with which the model creates a file of whole lines."""
         raise NotImplementedError

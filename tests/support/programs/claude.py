@@ -24,5 +24,8 @@ class Profile(Program):
     def shell(self, command):
         return Tool("Bash", {"command": command})
 
+    def read(self, path):
+        return Tool("Read", {"file_path": str(path)})
+
     def write(self, path, content):
         return Tool("Write", {"file_path": str(path), "content": content})

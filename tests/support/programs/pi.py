@@ -29,5 +29,8 @@ class Profile(Program):
     def shell(self, command):
         return Tool("bash", {"command": command})
 
+    def read(self, path):
+        return Tool("read", {"path": str(path)})
+
     def write(self, path, content):
         return Tool("write", {"path": str(path), "content": content})
