@@ -1,0 +1,106 @@
+#include "common/env.h"
+
+#include <string.h>
+#include <unistd.h>
+
+/* A name that does not end in "=" is a prefix. */
+static const char *const markers[] = {
+    "SUBAGENT_ID=",
+    "SUBAGENT_RUNTIME=",
+    "SUBAGENT_LAUNCH=",
+    "TMUX=",
+    "TMUX_PANE=",
+    "STY=",
+    "WINDOW=",
+    "TERM_PROGRAM=",
+    "TERM_PROGRAM_VERSION=",
+    "COLUMNS=",
+    "LINES=",
+    "PWD=",
+    "OLDPWD=",
+    "SHLVL=",
+    "_=",
+    "NOTIFY_SOCKET=",
+    "WATCHDOG_PID=",
+    "WATCHDOG_USEC=",
+    "LISTEN_PID=",
+    "LISTEN_FDS=",
+    "LISTEN_FDNAMES=",
+    "INVOCATION_ID=",
+    "JOURNAL_STREAM=",
+    "MANAGERPID=",
+    "SYSTEMD_EXEC_PID=",
+    "MAINPID=",
+    "GIT_DIR=",
+    "GIT_WORK_TREE=",
+    "GIT_INDEX_FILE=",
+    "GIT_PREFIX=",
+    "CLAUDECODE=",
+    "CLAUDE_CODE_ENTRYPOINT=",
+    "CLAUDE_CODE_SSE_PORT=",
+    "CLAUDE_CODE_SESSION_",
+    "CLAUDE_PROJECT_DIR=",
+    "CODEX_SANDBOX",
+    "CODEX_THREAD_ID=",
+    "PI_SESSION_FILE=",
+    "PI_SESSION_ID=",
+};
+
+static bool is_marker(const char *entry)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(markers); i++)
+        if (*entry == *markers[i] && g_str_has_prefix(entry, markers[i]))
+            return true;
+    return false;
+}
+
+char **env_without_markers(char *const *env)
+{
+    g_autoptr(GStrvBuilder) kept = g_strv_builder_new();
+    for (; *env; env++)
+        if (!is_marker(*env))
+            g_strv_builder_add(kept, *env);
+    return g_strv_builder_end(kept);
+}
+
+char **env_apply(char **env, char *const *changes)
+{
+    for (; changes && *changes; changes++) {
+        g_auto(GStrv) pair = g_strsplit(*changes, "=", 2);
+        if (pair[0] && pair[1])
+            env = g_environ_setenv(env, pair[0], pair[1], TRUE);
+    }
+    return env;
+}
+
+static char *executable(const char *cwd, const char *dir, const char *program)
+{
+    g_autofree char *joined = g_build_filename(dir, program, NULL);
+    g_autofree char *path = g_canonicalize_filename(joined, cwd);
+    return access(path, X_OK) == 0 && !g_file_test(path, G_FILE_TEST_IS_DIR) ? g_steal_pointer(&path) : NULL;
+}
+
+char *env_find_program(char *const *env, const char *cwd, const char *program, GError **error)
+{
+    char *found = NULL;
+    if (strchr(program, '/')) {
+        if (!(found = executable(cwd, "", program)))
+            fail(error, ERR_CONFIG, "%s is not an executable file", program);
+        return found;
+    }
+    const char *search = g_environ_getenv((char **)env, "PATH");
+    if (!search)
+        search = "/usr/local/bin:/usr/bin:/bin";
+    g_auto(GStrv) dirs = g_strsplit(search, ":", -1);
+    for (char **dir = dirs; *dir && !found; dir++)
+        found = executable(cwd, *dir, program);
+    if (!found)
+        fail(error, ERR_CONFIG, "\"%s\" is not installed: not found in PATH=%s", program, search);
+    return found;
+}
+
+char **env_of_client(json_object *given)
+{
+    g_auto(GStrv) env = json_to_strv(given);
+    return env_without_markers(env ? env : environ);
+}

@@ -1,0 +1,13 @@
+/* Environments, as vectors of "NAME=value". */
+#pragma once
+
+#include "common/json.h"
+
+/* A copy without the markers of an enclosing agent, tmux, shell or systemd unit. */
+char **env_without_markers(char *const *env);
+/* Applies each "NAME=value" of `changes`, which may be NULL. Takes `env` and returns it. */
+char **env_apply(char **env, char *const *changes);
+/* The absolute path of `program` by the PATH in `env`, relative to `cwd`. The error names that PATH. */
+char *env_find_program(char *const *env, const char *cwd, const char *program, GError **error);
+/* Without its markers: the array `given` in a request, or our own environment if that is NULL. */
+char **env_of_client(json_object *given);

@@ -1,0 +1,68 @@
+#include "common/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+void fd_close(int *fd)
+{
+    int saved = errno;
+    if (*fd >= 0)
+        close(*fd);
+    *fd = -1;
+    errno = saved;
+}
+
+bool fd_write(int fd, const void *data, size_t length)
+{
+    for (const char *at = data; length;) {
+        ssize_t count = TEMP_FAILURE_RETRY(write(fd, at, length));
+        if (count < 0)
+            return false;
+        at += count;
+        length -= (size_t)count;
+    }
+    return true;
+}
+
+bool file_write(const char *path, const void *data, gssize length, GError **error)
+{
+    g_autofree char *draft = g_strdup_printf("%s.%d~", path, getpid());
+    auto_fd int fd = open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600);
+    if (fd >= 0 && fd_write(fd, data, length < 0 ? strlen(data) : (size_t)length) && rename(draft, path) == 0)
+        return true;
+    fail_errno(error, "cannot write %s", path);
+    unlink(draft);
+    return false;
+}
+
+char *file_read(const char *path, size_t limit, size_t *length, GError **error)
+{
+    auto_fd int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    g_autoptr(GString) text = g_string_new(NULL);
+    char chunk[16384];
+    ssize_t count = -1;
+    while (fd >= 0 && (count = TEMP_FAILURE_RETRY(read(fd, chunk, sizeof chunk))) > 0) {
+        if (g_string_append_len(text, chunk, count)->len > limit) {
+            g_autofree char *size = g_format_size_full(limit, G_FORMAT_SIZE_IEC_UNITS);
+            fail(error, ERR_LIMIT, "%s is larger than the limit of %zu bytes (%s)", path, limit, size);
+            return NULL;
+        }
+    }
+    if (count < 0) {
+        fail_errno(error, "cannot read %s", path);
+        return NULL;
+    }
+    if (length)
+        *length = text->len;
+    return g_string_free(g_steal_pointer(&text), FALSE);
+}
+
+int64_t file_size(const char *path)
+{
+    struct stat st;
+    return stat(path, &st) == 0 ? st.st_size : -1;
+}
