@@ -1,0 +1,9 @@
+# Each folder includes only those after it.
+set(layers api agent job harness worktree tmux events config store os)
+list(TRANSFORM layers APPEND /*.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layers})
+add_library(daemon STATIC ${sources})
+target_link_libraries(daemon PUBLIC common PkgConfig::DAEMON)
+
+program(subagentd bin main.c)
+target_link_libraries(subagentd daemon)

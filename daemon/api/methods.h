@@ -1,0 +1,14 @@
+/* The method table. Each noun's part of it stands beside its handlers, and ends with `{0}`. */
+#pragma once
+
+#include "daemon/api/call.h"
+
+extern const struct method daemon_methods[];
+extern const struct method events_methods[];
+
+const struct method *methods_find(const char *name, GError **error);
+/* The OpenRPC document. */
+json_object *methods_describe(void);
+
+/* The parameters that say where and as whom a client runs: `cwd` and `environ`. */
+extern const struct field caller_fields[];

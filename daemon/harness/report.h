@@ -1,0 +1,46 @@
+/*
+ * What a harness tells the core. Shims and `subagentctl signal` write the same thing straight to the journal:
+ * the record's `event` is the kind in lower case, and its other members have the names of the fields.
+ */
+#pragma once
+
+#include "common/json.h"
+
+enum report_kind {
+    REPORT_READY,    /* the program takes input */
+    REPORT_SESSION,  /* `id` to resume by, and `path` of the session file; either may be NULL for "as before"
+                      */
+    REPORT_WATCH,    /* `path` of a file whose changes call for a probe */
+    REPORT_ACCEPTED, /* a prompt began, ours or a person's (`text`, if known); mid-prompt it only ends a hold
+                      */
+    REPORT_ENTRY, /* a piece of the conversation for the log: `name` is user, assistant, tool or error; `text`
+                   */
+    REPORT_TURN,  /* one model response; `last` if it calls no tool */
+    REPORT_TOOL,  /* `name` runs, on `text` */
+    REPORT_TOOL_DONE, /* also ends a block */
+    REPORT_USAGE, /* `tokens` in the context, its `window`, and the model's `name`; 0 or NULL for "as before"
+                   */
+    REPORT_BLOCKED, /* `name` is permission, question, dialog or login; `text`; `id` of the reply file, if any
+                     */
+    REPORT_UNBLOCKED,
+    REPORT_HOLD,    /* would be done with `text`, but for background shells: they delay that by two minutes at
+                       most */
+    REPORT_DONE,    /* `text` is the answer */
+    REPORT_FAILED,  /* `name` is the reason (model_error, auth, quota, ...), and `text` the provider's message
+                     */
+    REPORT_STOPPED, /* interrupted */
+};
+
+struct report {
+    enum report_kind kind;
+    const char *name, *text, *id, *path;
+    int64_t tokens, window;
+    bool last;
+    /* REPORT_BLOCKED: no dialog shows while the hook waits, so it gets an empty reply when a person attaches.
+     */
+    bool hidden;
+    json_object *detail; /* REPORT_BLOCKED: kept for the harness's `answer` */
+};
+
+/* Fills `report` with pointers into a journal record, and returns false if that is of another kind. */
+bool report_from_record(json_object *record, struct report *report);

@@ -1,0 +1,111 @@
+/* subagentd: starts each part in order, runs the loop, and leaves agents and jobs running when it ends. */
+#include "common/file.h"
+#include "common/paths.h"
+#include "daemon/api/server.h"
+#include "daemon/os/log.h"
+#include "daemon/os/loop.h"
+#include "daemon/store/store.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <malloc.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/resource.h>
+#include <sysexits.h>
+#include <unistd.h>
+
+static int ready_fd = -1;
+static gboolean show_version;
+
+static bool parse_options(int argc, char **argv, GError **error)
+{
+    const GOptionEntry entries[] = {
+        {"ready-fd", 0, 0, G_OPTION_ARG_INT, &ready_fd,
+         "Close this descriptor once listening, or write the reason for failing to it", "FD"},
+        {"version", 0, 0, G_OPTION_ARG_NONE, &show_version, "Print the version"},
+        {0},
+    };
+    g_autoptr(GOptionContext) options = g_option_context_new("- supervise coding agents and background jobs");
+    g_option_context_set_description(options,
+                                     "Stays in the foreground. subagentctl starts it when needed.\n");
+    g_option_context_add_main_entries(options, entries, NULL);
+    g_autoptr(GError) cause = NULL;
+    if (!g_option_context_parse(options, &argc, &argv, &cause))
+        return fail(error, ERR_USAGE, "%s", cause->message);
+    return argc == 1 || fail(error, ERR_USAGE, "unexpected argument \"%s\" (see: subagentd --help)", argv[1]);
+}
+
+static void prepare_process(void)
+{
+    /* Fixed thresholds make glibc give large buffers back, which it otherwise learns to keep. */
+    mallopt(M_MMAP_THRESHOLD, 256 * 1024);
+    mallopt(M_TRIM_THRESHOLD, 512 * 1024);
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    signal(SIGCHLD, SIG_DFL);
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
+        files.rlim_cur = MAX(files.rlim_cur, MIN(files.rlim_max, 16384));
+        setrlimit(RLIMIT_NOFILE, &files);
+    }
+    if (ready_fd >= 0)
+        fcntl(ready_fd, F_SETFD, FD_CLOEXEC);
+}
+
+/* The descriptor stays open, and so locked, for the life of the process. */
+static bool lock_state(GError **error)
+{
+    g_autofree char *path = g_build_filename(path_state_dir(), "daemon.lock", NULL);
+    int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    if (fd >= 0 && fcntl(fd, F_SETLK, &(struct flock){.l_type = F_WRLCK}) == 0)
+        return true;
+    if (fd >= 0 && (errno == EAGAIN || errno == EACCES))
+        return fail(error, ERR_REFUSED, "another subagentd is using %s", path_state_dir());
+    return fail_errno(error, "cannot lock %s", path);
+}
+
+static void on_terminate(evutil_socket_t signal, short what, void *data)
+{
+    event_base_loopbreak(loop_base());
+}
+
+static void on_signal(int signal, event_callback_fn handler)
+{
+    evsignal_add(evsignal_new(loop_base(), signal, handler, NULL), NULL);
+}
+
+static bool start(GError **error)
+{
+    g_autofree char *database = g_build_filename(path_state_dir(), "state.db", NULL);
+    on_signal(SIGTERM, on_terminate);
+    on_signal(SIGINT, on_terminate);
+    return path_make_private(path_state_dir(), error) && lock_state(error) &&
+           path_make_private(path_runtime_dir(), error) && store_open(database, error) && server_start(error);
+}
+
+static int give_up(const GError *error)
+{
+    dprintf(ready_fd >= 0 ? ready_fd : STDERR_FILENO, "subagentd: %s\n", error->message);
+    return error_code(error) == ERR_REFUSED ? EX_TEMPFAIL : error_exit_status(error);
+}
+
+int main(int argc, char **argv)
+{
+    g_autoptr(GError) error = NULL;
+    if (!parse_options(argc, argv, &error))
+        return give_up(error);
+    if (show_version)
+        return puts("subagentd " SUBAGENT_VERSION) < 0;
+    prepare_process();
+    if (!start(&error))
+        return give_up(error);
+    fd_close(&ready_fd);
+    log_info("subagentd %s is listening on %s", SUBAGENT_VERSION, path_socket());
+
+    event_base_dispatch(loop_base());
+
+    store_close();
+    server_stop();
+    return 0;
+}

@@ -1,0 +1,183 @@
+#include "daemon/store/store.h"
+
+#include "common/file.h"
+#include "daemon/store/migrations.h"
+
+#include <fcntl.h>
+
+static sqlite3 *db;
+static GHashTable *statements;
+static GError *failure;
+
+static bool check(int result)
+{
+    if (result == SQLITE_OK || result == SQLITE_ROW || result == SQLITE_DONE)
+        return true;
+    if (failure)
+        return false;
+    const char *path = sqlite3_db_filename(db, NULL), *cause = sqlite3_errmsg(db);
+    if (result == SQLITE_CORRUPT || result == SQLITE_NOTADB)
+        return fail(
+            &failure, ERR_STORAGE,
+            "%s is damaged (%s); agents keep running and nothing was deleted. Restore it from a backup "
+            "or with sqlite3's .recover, or move it aside to start afresh",
+            path, cause);
+    if (result == SQLITE_IOERR || result == SQLITE_CANTOPEN)
+        return fail(&failure, ERR_STORAGE, "%s: %s (%s)", path, cause, g_strerror(sqlite3_system_errno(db)));
+    return fail(&failure, ERR_STORAGE, "%s: %s", path, cause);
+}
+
+static void bind(sqlite3_stmt *statement, const char *types, va_list args)
+{
+    for (int i = 1; *types; types++, i++) {
+        if (*types == 'i') {
+            check(sqlite3_bind_int64(statement, i, va_arg(args, int64_t)));
+        } else if (*types == 'd') {
+            check(sqlite3_bind_int(statement, i, va_arg(args, int)));
+        } else if (*types == 'j') {
+            json_object *value = va_arg(args, json_object *);
+            check(sqlite3_bind_text(statement, i, value ? json_text(value) : NULL, -1, SQLITE_TRANSIENT));
+        } else {
+            check(sqlite3_bind_text(statement, i, va_arg(args, const char *), -1, SQLITE_TRANSIENT));
+        }
+    }
+}
+
+static sqlite3_stmt *prepare(const char *sql, const char *types, va_list args)
+{
+    sqlite3_stmt *statement = g_hash_table_lookup(statements, sql);
+    if (!statement) {
+        if (!check(sqlite3_prepare_v3(db, sql, -1, SQLITE_PREPARE_PERSISTENT, &statement, NULL)))
+            return NULL;
+        g_hash_table_insert(statements, (void *)sql, statement);
+    }
+    bind(statement, types, args);
+    return statement;
+}
+
+#define PREPARE(statement, sql, types) \
+    va_list args; \
+    va_start(args, types); \
+    g_autoptr(store_rows) statement = prepare(sql, types, args); \
+    va_end(args)
+
+store_rows *store_query(const char *sql, const char *types, ...)
+{
+    PREPARE(rows, sql, types);
+    return g_steal_pointer(&rows);
+}
+
+bool store_next(store_rows *rows)
+{
+    int result = rows ? sqlite3_step(rows) : SQLITE_DONE;
+    return check(result) && result == SQLITE_ROW;
+}
+
+const char *store_text(store_rows *rows, int column)
+{
+    return (const char *)sqlite3_column_text(rows, column);
+}
+
+int64_t store_int(store_rows *rows, int column)
+{
+    return sqlite3_column_int64(rows, column);
+}
+
+void store_finish(store_rows *rows)
+{
+    sqlite3_reset(rows);
+    sqlite3_clear_bindings(rows);
+}
+
+int64_t store_get_int(const char *sql, const char *types, ...)
+{
+    PREPARE(rows, sql, types);
+    return store_next(rows) ? store_int(rows, 0) : 0;
+}
+
+char *store_get_text(const char *sql, const char *types, ...)
+{
+    PREPARE(rows, sql, types);
+    return store_next(rows) ? g_strdup(store_text(rows, 0)) : NULL;
+}
+
+void store_write_bound(store_rows *statement)
+{
+    if (!failure && sqlite3_get_autocommit(db))
+        store_get_int("BEGIN IMMEDIATE", "");
+    if (!failure)
+        store_next(statement);
+}
+
+void store_write(const char *sql, const char *types, ...)
+{
+    PREPARE(statement, sql, types);
+    store_write_bound(statement);
+}
+
+bool store_failed(void)
+{
+    return failure != NULL;
+}
+
+void store_rollback(void)
+{
+    if (!sqlite3_get_autocommit(db))
+        store_get_int("ROLLBACK", "");
+}
+
+bool store_commit(GError **error)
+{
+    if (!failure && !sqlite3_get_autocommit(db))
+        store_get_int("COMMIT", "");
+    if (!failure)
+        return true;
+    store_rollback();
+    g_propagate_error(error, g_steal_pointer(&failure));
+    return false;
+}
+
+static void run_script(const char *sql)
+{
+    if (!failure)
+        check(sqlite3_exec(db, sql, NULL, NULL, NULL));
+}
+
+static void migrate(const char *path)
+{
+    int64_t version = store_get_int("PRAGMA user_version", "");
+    if (!failure && (version < 0 || version > migration_count))
+        fail(&failure, ERR_STORAGE, "%s has format %d, from a newer subagentd; this one reads up to %d", path,
+             (int)version, migration_count);
+    if (failure || version == migration_count)
+        return;
+    g_autofree char *stamp = g_strdup_printf("PRAGMA user_version = %d", migration_count);
+    run_script("BEGIN IMMEDIATE");
+    for (; version < migration_count; version++)
+        run_script(migrations[version]);
+    run_script(stamp);
+}
+
+static void finalize(void *statement)
+{
+    sqlite3_finalize(statement);
+}
+
+bool store_open(const char *path, GError **error)
+{
+    /* SQLite would make the file readable by others, and gives its write-ahead log the same mode. */
+    int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    fd_close(&fd);
+    statements = g_hash_table_new_full(NULL, NULL, NULL, finalize);
+    check(sqlite3_open_v2(path, &db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL));
+    run_script("PRAGMA busy_timeout = 100; PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL;"
+               "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -512; PRAGMA journal_size_limit = 4194304");
+    migrate(path);
+    return store_commit(error);
+}
+
+void store_close(void)
+{
+    g_clear_pointer(&statements, g_hash_table_unref);
+    sqlite3_close(g_steal_pointer(&db));
+}
