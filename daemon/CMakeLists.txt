@@ -7,3 +7,6 @@ target_link_libraries(daemon PUBLIC common PkgConfig::DAEMON)
 
 program(subagentd bin main.c)
 target_link_libraries(subagentd daemon)
+
+program(hook libexec/subagentd hook/main.c)
+target_link_libraries(hook common)

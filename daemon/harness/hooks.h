@@ -1,0 +1,17 @@
+/*
+ * For programs that run commands as hooks. Ours puts its payload in the journal, from where it reaches the
+ * harness's `on_hook`, less `tool_response` and the like.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+/* In seconds, for a hook that waits for a person: just under the 2^31 ms at which JavaScript timers overflow.
+ */
+#define HOOK_WAIT_TIMEOUT (24 * 24 * 60 * 60)
+
+/*
+ * The shell command line, which is the same for every agent. With `wait` the record also has a `request` id,
+ * and the hook prints that request's reply file once there is one. An empty reply decides nothing.
+ */
+char *hook_command(bool wait);

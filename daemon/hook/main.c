@@ -1,0 +1,79 @@
+/*
+ * The command that coding programs run as a hook. It copies the JSON payload on standard input to the agent's
+ * journal. With --wait it then prints the reply that the daemon leaves for it. It never needs the daemon, and
+ * always exits 0, since other statuses are verdicts to the program that runs it.
+ */
+#include "common/file.h"
+#include "common/journal.h"
+#include "common/limits.h"
+
+#include <poll.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/inotify.h>
+#include <unistd.h>
+
+enum {
+    PAYLOAD_DEPTH = 256,
+    POLL_WITHOUT_INOTIFY_MS = 100
+};
+
+/* Copies of tools' output and of model requests, which the session file has too. */
+static const char *const unread_members[] = {"tool_response", "tool_calls", "llm_request", "llm_response"};
+
+static json_object *read_payload(GError **error)
+{
+    /* Not /dev/stdin, which cannot be opened when it is a socket, as Node's pipes are. */
+    g_autoptr(GString) text = g_string_new(NULL);
+    char buffer[1 << 16];
+    for (size_t count; text->len < LIMIT_SESSION_LINE && (count = fread(buffer, 1, sizeof buffer, stdin));)
+        g_string_append_len(text, buffer, (gssize)count);
+
+    json_object *payload = json_parse(text->str, text->len, PAYLOAD_DEPTH, error);
+    if (json_object_is_type(payload, json_type_object))
+        for (size_t i = 0; i < G_N_ELEMENTS(unread_members); i++)
+            json_object_object_del(payload, unread_members[i]);
+    return payload;
+}
+
+static bool print_reply(const char *dir, const char *request, GError **error)
+{
+    g_autofree char *path = g_strconcat(dir, "/" JOURNAL_REPLY_PREFIX, request, NULL);
+    auto_fd int changes = inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
+    bool watching = inotify_add_watch(changes, dir, IN_MOVED_TO | IN_DELETE_SELF) >= 0;
+    while (file_size(path) < 0) {
+        if (file_size(dir) < 0)
+            return true;
+        struct pollfd ready = {.fd = changes, .events = POLLIN};
+        char events[4096];
+        if (poll(&ready, 1, watching ? -1 : POLL_WITHOUT_INOTIFY_MS) > 0)
+            watching = read(changes, events, sizeof events) > 0;
+    }
+    size_t length;
+    g_autofree char *reply = file_read(path, LIMIT_REQUEST, &length, error);
+    unlink(path);
+    return reply && (fd_write(STDOUT_FILENO, reply, length) || fail_errno(error, "cannot print the reply"));
+}
+
+static bool relay(bool wait, GError **error)
+{
+    json_object *payload = read_payload(error);
+    if (!payload)
+        return false;
+    g_autoptr(json_object) record = json_object_new_object();
+    json_set(record, "payload", payload);
+    if (!wait)
+        return journal_report("hook", record, error);
+
+    g_autofree char *request = g_strdup_printf("%08x", g_random_int());
+    json_set_str(record, "request", request);
+    return journal_report("hook", record, error) && print_reply(g_getenv("SUBAGENT_RUNTIME"), request, error);
+}
+
+int main(int argc, char **argv)
+{
+    g_autoptr(GError) error = NULL;
+    if (!relay(argc > 1 && strcmp(argv[1], "--wait") == 0, &error))
+        g_printerr("subagentd hook: %s\n", error->message);
+    return 0;
+}
