@@ -1,7 +1,7 @@
 /* The user's config.yaml, checked, with defaults filled in and durations in milliseconds. */
 #pragma once
 
-#include "common/schema.h"
+#include "daemon/config/settings.h"
 
 /* On failure the configuration in force stays, and the message names the file and line. */
 bool config_load(GError **error);
@@ -10,6 +10,5 @@ bool config_load(GError **error);
 json_object *config(void);
 /* The entry of `repos` for the repository at this absolute path, or NULL. */
 json_object *config_repo(const char *path);
-
-/* The flags of spawn, as parameters. */
-extern const struct field setting_fields[];
+/* The entry of `harnesses` for this id, or NULL. */
+json_object *config_harness(const char *id);
