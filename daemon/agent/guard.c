@@ -8,8 +8,9 @@
 /* A list of what is allowed, so that a new setting starts out refused. Stop keys are typed, so they can run
  * anything, and a program without a terminal skips its trust dialog. */
 static const char *const project_keys[] = {
-    "harness", "model",   "provider", "thinking",   "permissions", "tools",           "disallowed_tools", "max_turns",
-    "timeout", "restart", "worktree", "on_blocked", "group",       "inherit_context", NULL,
+    "harness",   "model",   "provider", "thinking", "permissions", "tools", "disallowed_tools",
+    "max_turns", "timeout", "restart",  "worktree", "on_blocked",  "group", "inherit_context",
+    NULL,
 };
 
 static bool is_harmless(const char *key, json_object *value)
@@ -67,10 +68,12 @@ static bool limit_permissions(const struct project_role *role, GError **error)
 {
     const char *wanted = json_str(role->settings, "permissions");
     /* What the user grants another harness, or their own role of this name, is not granted to the project. */
-    const char *usual = narrower(narrower(role->configured_usually, role->configured), json_str(role->hidden, "permissions"));
+    const char *usual =
+        narrower(narrower(role->configured_usually, role->configured), json_str(role->hidden, "permissions"));
     const char *ceiling = usual ? usual : "ask";
     if (permission_rank(wanted) > permission_rank(ceiling))
-        return fail(error, ERR_CONFIG, "a project's role cannot widen permissions to %s; to allow it, pass --permissions %s",
+        return fail(error, ERR_CONFIG,
+                    "a project's role cannot widen permissions to %s; to allow it, pass --permissions %s",
                     wanted, wanted);
     /* Left to its own setting, another program may ask for less than the user's does; pi asks for nothing. */
     if (!wanted && (usual || role->other_harness))
@@ -84,19 +87,22 @@ bool guard_project_role(const struct project_role *role, GError **error)
         /* A flag replaces the role's value, except that environments add up. */
         bool replaced = json_get(role->flags, key) && strcmp(key, "env") != 0;
         if (!replaced && !is_harmless(key, value))
-            return fail(error, ERR_CONFIG, "a project's role cannot set %s; if you trust it, move it to your own roles",
-                        key);
+            return fail(error, ERR_CONFIG,
+                        "a project's role cannot set %s; if you trust it, move it to your own roles", key);
     }
     const char *harness = json_str(role->settings, "harness");
     if (harness && role->custom_harness && !json_get(role->flags, "harness"))
-        return fail(error, ERR_CONFIG, "a project's role cannot choose the %s harness; to allow it, pass --harness %s",
-                    harness, harness);
+        return fail(error, ERR_CONFIG,
+                    "a project's role cannot choose the %s harness; to allow it, pass --harness %s", harness,
+                    harness);
     keep_tool_limits(role->settings, role->hidden);
-    return check_plain_word(role->settings, "model", error) && check_plain_word(role->settings, "provider", error) &&
+    return check_plain_word(role->settings, "model", error) &&
+           check_plain_word(role->settings, "provider", error) &&
            (json_get(role->flags, "permissions") || limit_permissions(role, error));
 }
 
-bool guard_child(json_object *spec, bool asked, json_object *parent, unsigned parent_abilities, GError **error)
+bool guard_child(json_object *spec, bool asked, json_object *parent, unsigned parent_abilities,
+                 GError **error)
 {
     const char *ceiling = json_str(parent, "permissions"), *wanted = json_str(spec, "permissions");
     bool restrainable = parent_abilities & (CAN_READ_ONLY | CAN_ASK | CAN_EDIT);
@@ -107,7 +113,8 @@ bool guard_child(json_object *spec, bool asked, json_object *parent, unsigned pa
                fail(error, ERR_REFUSED, "a child cannot have bypass permissions unless its parent has them");
     bool wider = permission_rank(wanted) > permission_rank(ceiling);
     if (wider && asked)
-        return fail(error, ERR_REFUSED, "a child cannot have %s permissions, since its parent has %s", wanted, ceiling);
+        return fail(error, ERR_REFUSED, "a child cannot have %s permissions, since its parent has %s", wanted,
+                    ceiling);
     if (json_flag(spec, "trust") && !json_flag(parent, "trust"))
         return fail(error, ERR_REFUSED, "a child cannot be given trust that its parent lacks");
     if (wider || !wanted)

@@ -103,7 +103,8 @@ static bool distrust_project(struct planner *planner, GError **error)
     if (hidden && !check_role(hidden, error))
         return false;
     const struct harness *harness = planner->harness;
-    const struct harness *usual = source_of(planner, "harness") == FROM_ROLE ? usual_harness(planner, NULL) : harness;
+    const struct harness *usual =
+        source_of(planner, "harness") == FROM_ROLE ? usual_harness(planner, NULL) : harness;
     const struct project_role claim = {
         .settings = role->settings,
         .hidden = hidden ? hidden->settings : NULL,
@@ -135,7 +136,8 @@ static void merge_layers(struct planner *planner)
         const struct field *field = fields->pdata[i];
         enum source source = source_of(planner, field->name);
         if (source != FROM_NOWHERE && field->type != FIELD_ENV)
-            json_set(planner->spec, field->name, json_object_get(json_get(planner->layers[source], field->name)));
+            json_set(planner->spec, field->name,
+                     json_object_get(json_get(planner->layers[source], field->name)));
     }
     for (int source = FROM_HARNESS_CONFIG; source >= FROM_FLAG; source--) {
         g_auto(GStrv) changes = json_to_strv(json_get(planner->layers[source], "env"));
@@ -171,10 +173,12 @@ static bool need(struct planner *planner, const char *key, unsigned ability, boo
                              : source == FROM_ROLE ? g_strconcat("role ", planner->role->id, NULL)
                                                    : g_strdup("config.yaml");
     if (source == FROM_FLAG && !inherited)
-        return fail(error, ERR_USAGE, "the %s harness does not support %s (see: subagentctl harnesses)", harness, setting);
+        return fail(error, ERR_USAGE, "the %s harness does not support %s (see: subagentctl harnesses)",
+                    harness, setting);
     if (restricts)
-        return fail(error, ERR_CONFIG, "%s sets %s, which the %s harness cannot enforce; choose another harness",
-                    whose, setting, harness);
+        return fail(error, ERR_CONFIG,
+                    "%s sets %s, which the %s harness cannot enforce; choose another harness", whose, setting,
+                    harness);
     if (source != FROM_CONFIG)
         warn(planner, "%s sets %s, which the %s harness ignores", whose, setting, harness);
     json_object_object_del(planner->spec, key);
@@ -185,15 +189,20 @@ static bool check_abilities(struct planner *planner, GError **error)
 {
     json_object *spec = planner->spec;
     const char *mode = json_str(spec, "permissions");
-    if (planner->role->instructions && planner->harness->role == ROLE_NONE && planner->role->origin != ORIGIN_PACKAGED)
-        warn(planner, "role %s has instructions, which the %s harness ignores", planner->role->id, planner->harness->id);
-    return need(planner, "permissions", permission_ability(mode), !json_is(spec, "permissions", "bypass"), error) &&
+    if (planner->role->instructions && planner->harness->role == ROLE_NONE &&
+        planner->role->origin != ORIGIN_PACKAGED)
+        warn(planner, "role %s has instructions, which the %s harness ignores", planner->role->id,
+             planner->harness->id);
+    return need(planner, "permissions", permission_ability(mode), !json_is(spec, "permissions", "bypass"),
+                error) &&
            need(planner, "tools", CAN_TOOLS, true, error) &&
            need(planner, "disallowed_tools", CAN_DISALLOW_TOOLS, true, error) &&
-           need(planner, "model", CAN_MODEL, false, error) && need(planner, "provider", CAN_PROVIDER, false, error) &&
+           need(planner, "model", CAN_MODEL, false, error) &&
+           need(planner, "provider", CAN_PROVIDER, false, error) &&
            need(planner, "thinking", CAN_THINKING, false, error) &&
            need(planner, "extensions", CAN_EXTENSIONS, false, error) &&
-           need(planner, "trust", CAN_TRUST, false, error) && need(planner, "max_turns", CAN_COUNT_TURNS, false, error) &&
+           need(planner, "trust", CAN_TRUST, false, error) &&
+           need(planner, "max_turns", CAN_COUNT_TURNS, false, error) &&
            (!json_is(spec, "backend", "spawn") || need(planner, "backend", CAN_HEADLESS, false, error));
 }
 
@@ -204,9 +213,12 @@ static bool settle_worktree(struct planner *planner, GError **error)
     bool required = shaped || json_flag(params, "worktree");
     bool declined = json_get(params, "worktree") && !json_flag(params, "worktree");
     if (required && json_get(params, "in"))
-        return fail(error, ERR_USAGE, "--in uses another agent's tree, so it cannot go with --worktree, --branch, --base or --dirty");
+        return fail(
+            error, ERR_USAGE,
+            "--in uses another agent's tree, so it cannot go with --worktree, --branch, --base or --dirty");
     if (shaped && declined)
-        return fail(error, ERR_USAGE, "--branch, --base and --dirty need a worktree, so they cannot go with --no-worktree");
+        return fail(error, ERR_USAGE,
+                    "--branch, --base and --dirty need a worktree, so they cannot go with --no-worktree");
     if (required)
         json_set_bool(spec, "worktree_required", true);
     if (json_get(params, "in"))
@@ -269,7 +281,8 @@ static bool check_words(json_object *spec, GError **error)
                 return false;
     const char *name = json_str(spec, "name");
     return !name || !strchr(name, ':') ||
-           fail(error, ERR_USAGE, "name \"%s\" would be taken for a job's HOST:ID; leave out the colon", name);
+           fail(error, ERR_USAGE, "name \"%s\" would be taken for a job's HOST:ID; leave out the colon",
+                name);
 }
 
 static void fill_in(struct planner *planner)
@@ -315,7 +328,10 @@ bool plan_make(struct plan *plan, json_object *params, json_object *parent, GErr
         json_object_array_add(plan->warnings, json_object_get(warning));
 
     struct planner planner = {
-        plan, params, plan->spec, role,
+        plan,
+        params,
+        plan->spec,
+        role,
         .layers = {[FROM_FLAG] = params, [FROM_ROLE] = role->settings, [FROM_CONFIG] = config()},
     };
     if (!choose_harness(&planner, error) || !distrust_project(&planner, error))

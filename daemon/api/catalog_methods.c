@@ -122,7 +122,8 @@ const struct method catalog_methods[] = {
          {"roles", FIELD_ARRAY, NULL, FIELD_REQUIRED, .members = role_entry},
          {0},
      }},
-    {"harness.list", "Lists the harnesses, and whether their programs are installed", list_harnesses, caller_fields,
+    {"harness.list", "Lists the harnesses, and whether their programs are installed", list_harnesses,
+     caller_fields,
      (const struct field[]){
          {"harnesses", FIELD_ARRAY, NULL, FIELD_REQUIRED, .members = harness_entry},
          {0},

@@ -5,6 +5,7 @@
 #include <string.h>
 
 static const struct method *const nouns[] = {
+    catalog_methods,
     daemon_methods,
     events_methods,
 };

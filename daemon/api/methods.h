@@ -3,6 +3,7 @@
 
 #include "daemon/api/call.h"
 
+extern const struct method catalog_methods[];
 extern const struct method daemon_methods[];
 extern const struct method events_methods[];
 

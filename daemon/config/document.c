@@ -266,7 +266,8 @@ static bool split_scalar(const struct field *field, json_object *list, const cha
 
 static bool read_variables(struct reader *reader, const yaml_node_t *node, json_object *list, GError **error)
 {
-    for (yaml_node_pair_t *pair = node->data.mapping.pairs.start; pair < node->data.mapping.pairs.top; pair++) {
+    for (yaml_node_pair_t *pair = node->data.mapping.pairs.start; pair < node->data.mapping.pairs.top;
+         pair++) {
         const char *name = read_scalar(reader, node_at(reader, pair->key), error);
         const char *value = name ? read_scalar(reader, node_at(reader, pair->value), error) : NULL;
         if (!value)
@@ -324,7 +325,7 @@ static bool read_member(struct reader *reader, const struct field *field, const 
 static const struct field *find_field(const struct field *fields, const char *key)
 {
     for (; fields && fields->name; fields++) {
-        const struct field *found = fields->type == FIELD_INCLUDE         ? find_field(fields->members, key)
+        const struct field *found = fields->type == FIELD_INCLUDE           ? find_field(fields->members, key)
                                     : document_same_word(fields->name, key) ? fields
                                                                             : NULL;
         if (found)
@@ -342,7 +343,8 @@ static bool read_mapping(struct reader *reader, const struct field *parent, cons
     reader->line = node->start_mark.line;
     if (node->type != YAML_MAPPING_NODE)
         return fail(error, ERR_CONFIG, "expected lines of \"key: value\"");
-    for (yaml_node_pair_t *pair = node->data.mapping.pairs.start; pair < node->data.mapping.pairs.top; pair++) {
+    for (yaml_node_pair_t *pair = node->data.mapping.pairs.start; pair < node->data.mapping.pairs.top;
+         pair++) {
         const char *key = read_scalar(reader, node_at(reader, pair->key), error);
         if (!key)
             return false;

@@ -6,7 +6,8 @@
 
 #include <string.h>
 
-/* Other programs' keys that have a meaning here. `maxTurns` and `disallowedTools` are ours in another case. */
+/* Other programs' keys that have a meaning here. `maxTurns` and `disallowedTools` are ours in another case.
+ */
 static const struct field foreign_fields[] = {
     {"permissionMode", FIELD_STRING,
      .choices = CHOICES("plan", "default", "manual", "dontAsk", "acceptEdits", "auto", "bypassPermissions")},
@@ -129,7 +130,8 @@ static bool is_fence(const char *line)
     return !*line || *line == '\n';
 }
 
-/* People write descriptions as prose, with colons and quotes that YAML rejects. Line numbers stay the same. */
+/* People write descriptions as prose, with colons and quotes that YAML rejects. Line numbers stay the same.
+ */
 static char *quote_description(const char *front)
 {
     static const char key[] = "description:";
@@ -180,7 +182,8 @@ static bool translate(struct role *role, GError **error)
     json_object *tools = json_get(settings, "tools");
     if (json_count(tools) == 1 && strcmp(json_object_get_string(json_at(tools, 0)), "*") == 0)
         json_object_object_del(settings, "tools");
-    g_autofree char *model = json_str(settings, "model") ? g_ascii_strdown(json_str(settings, "model"), -1) : NULL;
+    g_autofree char *model =
+        json_str(settings, "model") ? g_ascii_strdown(json_str(settings, "model"), -1) : NULL;
     if (g_strcmp0(model, "inherit") == 0) {
         json_object_object_del(settings, "model");
     } else if (model && g_strv_contains(claude_models, model)) {

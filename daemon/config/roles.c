@@ -175,7 +175,8 @@ struct role *roles_find(const char *id, const char *cwd, GError **error)
     g_autofree char *shown = text_summary(id, 60);
     const char *nearest = text_nearest(id, ids);
     if (nearest)
-        fail(error, ERR_CONFIG, "no role \"%s\"; did you mean \"%s\"? (see: subagentctl roles)", shown, nearest);
+        fail(error, ERR_CONFIG, "no role \"%s\"; did you mean \"%s\"? (see: subagentctl roles)", shown,
+             nearest);
     else
         fail(error, ERR_CONFIG, "no role \"%s\" (see: subagentctl roles)", shown);
     return NULL;

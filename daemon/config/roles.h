@@ -1,7 +1,7 @@
 /*
- * Finds roles: in the project, from `cwd` up to the root of its repository; then the user's; then the packaged
- * ones. A NULL `cwd` leaves out the project. A file's name counts before any `name` in front matter, so that
- * the usual spawn reads one file and lists no directory. Nothing is cached.
+ * Finds roles: in the project, from `cwd` up to the root of its repository; then the user's; then the
+ * packaged ones. A NULL `cwd` leaves out the project. A file's name counts before any `name` in front matter,
+ * so that the usual spawn reads one file and lists no directory. Nothing is cached.
  */
 #pragma once
 

@@ -13,15 +13,16 @@ int permission_rank(const char *mode)
 }
 
 const struct field general_settings[] = {
-    {"thinking", FIELD_STRING, "How hard the model reasons", 0, CHOICES("off", "low", "medium", "high", "xhigh")},
-    {"permissions", FIELD_STRING, "What the agent may do without asking; the program's own setting by default", 0,
-     permission_modes},
+    {"thinking", FIELD_STRING, "How hard the model reasons", 0,
+     CHOICES("off", "low", "medium", "high", "xhigh")},
+    {"permissions", FIELD_STRING,
+     "What the agent may do without asking; the program's own setting by default", 0, permission_modes},
     {"max_turns", FIELD_INT, "The most model responses for one prompt; 0 is no limit"},
     {"timeout", FIELD_DURATION, "The most working time for one prompt; 0 is no limit"},
     {"restart", FIELD_STRING, "After which exits the program is started again; transient by default", 0,
      CHOICES("permanent", "transient", "temporary")},
-    {"backend", FIELD_STRING, "Whether the program runs in a tmux window (the default) or without a terminal", 0,
-     CHOICES("tmux", "spawn")},
+    {"backend", FIELD_STRING, "Whether the program runs in a tmux window (the default) or without a terminal",
+     0, CHOICES("tmux", "spawn")},
     {"on_blocked", FIELD_STRING, "What happens when the agent needs a person; wait by default", 0,
      CHOICES("wait", "deny", "fail")},
     {0},

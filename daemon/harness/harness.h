@@ -26,9 +26,10 @@ struct session {
 
 #define REPORT(session, ...) (session)->report((session), &(struct report){__VA_ARGS__})
 
-#define ROLE_FILE "role.md"      /* the role's instructions; absent if it has none */
-#define PROMPT_FILE "prompt.txt" /* the text being delivered, written before the launch or the first stroke \
-                                  */
+#define ROLE_FILE "role.md" /* the role's instructions; absent if it has none */
+#define PROMPT_FILE \
+    "prompt.txt"           /* the text being delivered, written before the launch or the first stroke \
+                            */
 #define INBOX_FILE "inbox" /* DELIVER_INBOX: the prompt appears here by rename, and the shim unlinks it */
 
 struct launch {
@@ -65,6 +66,7 @@ enum ability {
     CAN_RESUME = 1 << 10,
     CAN_HEADLESS = 1 << 11,
     CAN_COUNT_TURNS = 1 << 12,
+    CAN_DISALLOW_TOOLS = 1 << 13,
     CAN_PERMISSIONS = CAN_READ_ONLY | CAN_ASK | CAN_EDIT | CAN_BYPASS,
 };
 

@@ -112,7 +112,8 @@ json_object *harness_command(const struct harness *harness, char *const *env, co
     bool configured = words && *words;
     const char *name = configured ? *words : harness->program;
     /* A relative path is the user's own file, not one of whichever project the client stands in. */
-    g_autofree char *dir = harness->manifest && !configured ? g_strdup(*manifest_dirs()) : g_strdup(path_config_dir());
+    g_autofree char *dir =
+        harness->manifest && !configured ? g_strdup(*manifest_dirs()) : g_strdup(path_config_dir());
     g_autofree char *program = env_find_program(env, strchr(name, '/') ? dir : cwd, name, error);
     if (!program) {
         g_prefix_error(error, "harness %s: ", harness->id);
@@ -135,8 +136,8 @@ const struct harness *harness_default(char *const *env, const char *cwd, GError 
     g_autofree char *names = g_strjoinv(", ", (char **)defaults);
     const char *search = g_environ_getenv((char **)env, "PATH");
     fail(error, ERR_CONFIG,
-         "no coding program is installed: none of %s is in PATH=%s; install one, or try --harness shell", names,
-         search ? search : "");
+         "no coding program is installed: none of %s is in PATH=%s; install one, or try --harness shell",
+         names, search ? search : "");
     return NULL;
 }
 
@@ -147,8 +148,8 @@ int64_t harness_model_window(const char *model)
         const char *part;
         int64_t tokens;
     } windows[] = {
-        {"[1m]", 1000000},    {"claude", 200000}, {"sonnet", 200000},  {"opus", 200000},   {"haiku", 200000},
-        {"gpt-4.1", 1047576}, {"gpt-4o", 128000}, {"gpt-5", 272000}, {"gemini", 1048576},
+        {"[1m]", 1000000},    {"claude", 200000}, {"sonnet", 200000}, {"opus", 200000},    {"haiku", 200000},
+        {"gpt-4.1", 1047576}, {"gpt-4o", 128000}, {"gpt-5", 272000},  {"gemini", 1048576},
     };
     for (size_t i = 0; model && i < G_N_ELEMENTS(windows); i++)
         if (strcasestr(model, windows[i].part))

@@ -15,7 +15,8 @@ char **harness_ids(void);
 /* The manifest that defines `id`, to be freed; NULL if there is none. */
 char *harness_path(const char *id);
 /* The program, found on the client's PATH, and the arguments that the configuration gives it. */
-json_object *harness_command(const struct harness *harness, char *const *env, const char *cwd, GError **error);
+json_object *harness_command(const struct harness *harness, char *const *env, const char *cwd,
+                             GError **error);
 
 /* The usual context window of a model, for programs that report none; 0 if unknown. */
 int64_t harness_model_window(const char *model);
