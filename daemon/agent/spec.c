@@ -77,6 +77,19 @@ static const struct harness *usual_harness(const struct planner *planner, GError
     return harness;
 }
 
+/* Settings under a misspelt name would be skipped in silence, and they may be restrictions. */
+static bool check_configured_names(const struct harness *harness, GError **error)
+{
+    json_object_object_foreach (json_get(config(), "harnesses"), id, entry) {
+        if (json_object_object_length(entry) && strcmp(id, harness->id) != 0 &&
+            text_nearest(id, CHOICES(harness->id)) && !harness_find(id, error)) {
+            g_prefix_error(error, "config.yaml: harnesses: ");
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool choose_harness(struct planner *planner, GError **error)
 {
     enum source source = source_of(planner, "harness");
@@ -85,7 +98,7 @@ static bool choose_harness(struct planner *planner, GError **error)
     if (!planner->harness)
         return source == FROM_ROLE ? blame_role(planner->role, error) : false;
     planner->layers[FROM_HARNESS_CONFIG] = config_harness(planner->harness->id);
-    return true;
+    return check_configured_names(planner->harness, error);
 }
 
 static const char *configured_permissions(const struct harness *harness)

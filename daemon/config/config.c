@@ -58,7 +58,7 @@ static bool settle_paths(json_object *loaded, const char *path, GError **error)
         json_set_str(loaded, "ssh_config", file);
     }
     if (!json_get(loaded, "repos"))
-        json_set(loaded, "repos", json_object_new_object());
+        return true;
     json_object_object_foreach (json_get(loaded, "repos"), key, entry) {
         g_autofree char *dir = home_expand(key);
         if (!g_path_is_absolute(dir)) {
@@ -104,5 +104,9 @@ json_object *config_repo(const char *path)
 
 json_object *config_harness(const char *id)
 {
-    return json_get(json_get(config(), "harnesses"), id);
+    json_object_object_foreach (json_get(config(), "harnesses"), key, entry) {
+        if (g_ascii_strcasecmp(key, id) == 0)
+            return entry;
+    }
+    return NULL;
 }

@@ -6,6 +6,10 @@
 
 #include <string.h>
 
+enum {
+    MAX_WARNINGS = 10
+};
+
 /* Other programs' keys that have a meaning here. `maxTurns` and `disallowedTools` are ours in another case.
  */
 static const struct field foreign_fields[] = {
@@ -47,10 +51,11 @@ static const struct translation {
 
 static const char *const restrictions[] = {"permissions",      "permissionMode", "readonly", "tools",
                                            "disallowed_tools", "allowed-tools",  NULL};
-/* The author counts on these, and hooks often guard something. */
-static const char *const not_applied[] = {"hooks", "mcpServers", "skills", "memory", "initialPrompt", NULL};
+/* The author counts on a key that has one of these in its name, and it often guards something. */
+static const char *const weighty[] = {"hook", "mcp",   "skill",   "memory",   "prompt",  "tool", "permission",
+                                      "deny", "allow", "sandbox", "approval", "timeout", NULL};
 /* These only look like misspellings of ours. */
-static const char *const unrelated[] = {"mode", "models", "date", "note", "role", NULL};
+static const char *const unrelated[] = {"mode", "note", "todos", NULL};
 static const char *const claude_models[] = {"sonnet", "opus", "haiku", "fable", "opusplan", NULL};
 
 struct role *role_new(const char *path, enum role_origin origin)
@@ -80,38 +85,36 @@ void role_free(struct role *role)
     g_free(role);
 }
 
-static void warn(struct role *role, const char *problem)
+static const char *misspelt_key(const char *key)
 {
-    g_autofree char *shown = home_abbreviate(role->path);
-    g_autofree char *warning = g_strdup_printf("%s: %s", shown, problem);
-    if (json_count(role->warnings) < 10)
-        json_object_array_add(role->warnings, json_object_new_string(warning));
+    g_autoptr(GPtrArray) fields = schema_fields(role_fields);
+    g_autofree const char **names = g_new0(const char *, fields->len + 1);
+    for (guint i = 0, count = 0; i < fields->len; i++) {
+        const struct field *field = fields->pdata[i];
+        if (*field->name == *key)
+            names[count++] = field->name;
+    }
+    return g_strv_contains(unrelated, key) ? NULL : text_nearest(key, names);
 }
 
 static bool other_key(const char *key, void *data, GError **error)
 {
-    for (const char *const *known = not_applied; *known; known++) {
-        if (document_same_word(*known, key)) {
-            g_autofree char *problem = g_strdup_printf("\"%s\" is not supported, and has no effect", *known);
-            warn(data, problem);
-            return true;
-        }
-    }
-    if (g_strv_contains(unrelated, key))
-        return true;
-    g_autoptr(GPtrArray) names = schema_fields(role_fields);
-    for (guint i = 0; i < names->len; i++)
-        names->pdata[i] = (void *)((const struct field *)names->pdata[i])->name;
-    g_ptr_array_add(names, NULL);
-    const char *nearest = text_nearest(key, (const char *const *)names->pdata);
-    if (!nearest)
-        return true;
+    struct role *role = data;
+    g_autofree char *shown = text_summary(key, 60), *lower = g_ascii_strdown(shown, -1);
+    const char *meant = misspelt_key(lower);
     /* A warning would come too late for an agent that was meant to change nothing. */
-    if (g_strv_contains(restrictions, nearest))
-        return schema_find(role_fields, key, error) != NULL;
-    g_autoptr(GError) unknown = NULL;
-    schema_find(role_fields, key, &unknown);
-    warn(data, unknown->message);
+    if (meant && g_strv_contains(restrictions, meant))
+        return fail(error, ERR_CONFIG, "unknown key \"%s\"; did you mean \"%s\"?", shown, meant);
+    const char *const *part = weighty;
+    while (*part && !strstr(lower, *part))
+        part++;
+    if ((meant || *part) && json_count(role->warnings) < MAX_WARNINGS) {
+        g_autofree char *file = home_abbreviate(role->path);
+        g_autofree char *warning =
+            meant ? g_strdup_printf("%s: unknown key \"%s\"; did you mean \"%s\"?", file, shown, meant)
+                  : g_strdup_printf("%s: \"%s\" is not supported, and has no effect", file, shown);
+        json_object_array_add(role->warnings, json_object_new_string(warning));
+    }
     return true;
 }
 
@@ -130,23 +133,35 @@ static bool is_fence(const char *line)
     return !*line || *line == '\n';
 }
 
-/* People write descriptions as prose, with colons and quotes that YAML rejects. Line numbers stay the same.
- */
-static char *quote_description(const char *front)
+/* People write descriptions as prose, with colons and quotes that YAML rejects, and `tools: *` for all. */
+static bool is_prose(const char *key, const char *value)
 {
-    static const char key[] = "description:";
-    const char *line = front;
-    while (*line && g_ascii_strncasecmp(line, key, strlen(key)) != 0)
-        line = next_line(line);
-    if (!*line)
-        return g_strdup(front);
-    const char *start = line + strlen(key), *end = next_line(line);
-    while (*end == ' ')
-        end = next_line(end);
-    g_autofree char *value = g_strndup(start, (size_t)(end - start - 1));
-    g_auto(GStrv) parts = g_strsplit(value, "'", -1);
-    g_autofree char *escaped = g_strjoinv("''", parts);
-    return g_strdup_printf("%.*s '%s'\n%s", (int)(start - front), front, escaped, end);
+    if (document_same_word(key, "tools"))
+        return *value == '*';
+    const char *opened = *value ? strchr("[]{}\"\"''", *value) : NULL;
+    return document_same_word(key, "description") && *value != '|' && *value != '>' &&
+           (!opened || strchr(value + 1, opened[1]));
+}
+
+/* Line numbers stay the same, for the errors that remain. */
+static char *quote_prose(const char *front)
+{
+    GString *quoted = g_string_new(NULL);
+    for (const char *line = front, *end; *line; line = end) {
+        for (end = next_line(line); *end == ' ';)
+            end = next_line(end);
+        g_autofree char *entry = g_strndup(line, (size_t)(end - line - 1));
+        g_auto(GStrv) pair = g_strsplit(entry, ":", 2);
+        const char *value = pair[0] && pair[1] ? pair[1] + strspn(pair[1], " \t") : NULL;
+        if (value && is_prose(g_strchomp(pair[0]), value)) {
+            g_auto(GStrv) parts = g_strsplit(value, "'", -1);
+            g_autofree char *escaped = g_strjoinv("''", parts);
+            g_string_append_printf(quoted, "%s: '%s'\n", pair[0], escaped);
+        } else {
+            g_string_append_len(quoted, line, end - line);
+        }
+    }
+    return g_string_free(quoted, FALSE);
 }
 
 static bool adopt(json_object *settings, const char *key, const char *our_key, json_object *value,
@@ -204,7 +219,7 @@ static char *take_line(json_object *settings, const char *key, size_t max)
 static bool parse_front(struct role *role, const char *front, int lines_before)
 {
     const struct document document = {role->path, lines_before, other_key, role};
-    g_autofree char *repaired = document_is_yaml(front) ? NULL : quote_description(front);
+    g_autofree char *repaired = document_is_yaml(front) ? NULL : quote_prose(front);
     json_object *settings = document_parse(&document, repaired ? repaired : front, role_fields, &role->error);
     if (!settings)
         return false;

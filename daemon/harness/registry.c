@@ -112,9 +112,8 @@ json_object *harness_command(const struct harness *harness, char *const *env, co
     bool configured = words && *words;
     const char *name = configured ? *words : harness->program;
     /* A relative path is the user's own file, not one of whichever project the client stands in. */
-    g_autofree char *dir =
-        harness->manifest && !configured ? g_strdup(*manifest_dirs()) : g_strdup(path_config_dir());
-    g_autofree char *program = env_find_program(env, strchr(name, '/') ? dir : cwd, name, error);
+    const char *base = !strchr(name, '/') ? cwd : configured ? path_config_dir() : *manifest_dirs();
+    g_autofree char *program = env_find_program(env, base, name, error);
     if (!program) {
         g_prefix_error(error, "harness %s: ", harness->id);
         return NULL;
@@ -128,7 +127,12 @@ json_object *harness_command(const struct harness *harness, char *const *env, co
 const struct harness *harness_default(char *const *env, const char *cwd, GError **error)
 {
     for (const char *const *id = defaults; *id; id++) {
-        const struct harness *harness = load(*id, NULL);
+        g_autoptr(GError) broken = NULL;
+        const struct harness *harness = load(*id, &broken);
+        if (broken) {
+            g_propagate_error(error, g_steal_pointer(&broken));
+            return NULL;
+        }
         g_autoptr(json_object) command = harness ? harness_command(harness, env, cwd, NULL) : NULL;
         if (command)
             return harness;

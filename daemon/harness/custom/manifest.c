@@ -99,7 +99,7 @@ static char *fill(const char *word, const struct placeholder *placeholders)
         }
         if (match->value)
             g_string_append(filled, match->value);
-        else if (*word == '-' && at[-1] == '=')
+        else if (*word == '-' && at > word && at[-1] == '=')
             return NULL;
         at += strlen(match->name);
     }
