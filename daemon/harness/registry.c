@@ -5,11 +5,15 @@
 #include "common/text.h"
 #include "daemon/config/config.h"
 #include "daemon/config/document.h"
+#include "daemon/harness/codex/codex.h"
 #include "daemon/harness/custom/manifest.h"
+#include "daemon/harness/pi/pi.h"
 
 #include <string.h>
 
 static const struct harness *const built_in[] = {
+    &codex_harness,
+    &pi_harness,
     NULL,
 };
 

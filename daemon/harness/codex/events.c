@@ -1,0 +1,199 @@
+/*
+ * The memo holds `turn`, the id of the latest turn that was a prompt; `open` until that has ended;
+ * `answered`, the latest turn in which the model responded; `calls` while the response being read calls a
+ * tool; and `since`, before which the lines of the session file are history.
+ */
+#include "daemon/harness/codex/codex.h"
+
+#include <string.h>
+
+const char *const codex_line_marks[] = {
+    "\"task_started\"", "\"task_complete\"",      "\"turn_aborted\"", "\"UserMessage\"",
+    "\"AgentMessage\"", "\"token_usage_record\"", "_call\"",          NULL,
+};
+
+/* Both the hook and the session file tell of a turn's start. The first may be late, and the second unread. */
+static void begin_turn(struct session *session, const char *turn, const char *prompt)
+{
+    if (!turn || json_is(session->memo, "turn", turn))
+        return;
+    json_set_str(session->memo, "turn", turn);
+    json_set_bool(session->memo, "open", true);
+    json_set_bool(session->memo, "calls", false);
+    REPORT(session, REPORT_ACCEPTED, .text = prompt);
+}
+
+static bool in_turn(const struct session *session, json_object *payload)
+{
+    const char *turn = json_str(payload, "turn_id");
+    return turn && json_flag(session->memo, "open") && json_is(session->memo, "turn", turn);
+}
+
+/* What a tool works on: its command, the files of its patch, or else all its arguments. */
+static char *tool_subject(json_object *payload)
+{
+    json_object *input = json_get(payload, "tool_input");
+    const char *command = json_str(input, "command");
+    if (!command)
+        return g_strdup(input ? json_text(input) : "");
+    if (!json_is(payload, "tool_name", "apply_patch"))
+        return g_strdup(command);
+
+    g_autoptr(GRegex) header =
+        g_regex_new("^\\*\\*\\* (?:\\w+ File|Move to): (.*)", G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    GString *files = g_string_new(NULL);
+    for (g_regex_match(header, command, 0, &match); g_match_info_matches(match);
+         g_match_info_next(match, NULL)) {
+        g_autofree char *file = g_match_info_fetch(match, 1);
+        g_string_append_printf(files, "%s%s", files->len ? ", " : "", file);
+    }
+    return g_string_free(files, false);
+}
+
+static void start_session(struct session *session, json_object *record, json_object *payload)
+{
+    const char *id = json_str(payload, "session_id");
+    /* A person has switched to a conversation that has a past, which was not ours. */
+    if (g_strcmp0(id, session->session_id) != 0 && !json_is(payload, "source", "startup"))
+        json_set_int(session->memo, "since", json_int(record, "time"));
+    REPORT(session, REPORT_SESSION, .id = id, .path = json_str(payload, "transcript_path"));
+}
+
+void codex_on_hook(struct session *session, json_object *record)
+{
+    json_object *payload = json_get(record, "payload");
+    const char *event = json_str(payload, "hook_event_name"), *tool = json_str(payload, "tool_name");
+    if (!event)
+        return;
+    g_autofree char *subject = tool_subject(payload);
+    g_autofree char *call = g_strdup_printf("%s: %s", tool ? tool : "tool", subject);
+
+    if (g_str_equal(event, "PermissionRequest")) {
+        REPORT(session, REPORT_BLOCKED, .name = "permission", .text = call, .id = json_str(record, "request"),
+               .hidden = true);
+    } else if (json_get(payload, "agent_id")) {
+        /* One of Codex's own subagents, of which only requests concern us. */
+        return;
+    } else if (g_str_equal(event, "SessionStart")) {
+        start_session(session, record, payload);
+    } else if (g_str_equal(event, "UserPromptSubmit")) {
+        begin_turn(session, json_str(payload, "turn_id"), json_str(payload, "prompt"));
+        REPORT(session, REPORT_USAGE, .name = json_str(payload, "model"));
+    } else if (g_str_equal(event, "PreToolUse") && tool && in_turn(session, payload)) {
+        REPORT(session, REPORT_ENTRY, .name = "tool", .text = call);
+        REPORT(session, REPORT_TOOL, .name = tool, .text = subject);
+    } else if (g_str_equal(event, "PostToolUse") && in_turn(session, payload)) {
+        REPORT(session, REPORT_TOOL_DONE);
+    }
+}
+
+static void log_message(struct session *session, json_object *item)
+{
+    bool user = json_is(item, "type", "UserMessage");
+    if (!user && !json_is(item, "type", "AgentMessage"))
+        return;
+    g_autoptr(GString) text = g_string_new(NULL);
+    JSON_EACH (part, json_get(item, "content"))
+        if (json_str(part, "text"))
+            g_string_append(text, json_str(part, "text"));
+    if (text->len)
+        REPORT(session, REPORT_ENTRY, .name = user ? "user" : "assistant", .text = text->str);
+}
+
+static const char *failure_reason(json_object *error, const char *message)
+{
+    /* A word, or an object that is named by one and holds the HTTP status. */
+    json_object *info = json_get(error, "codex_error_info");
+    const char *kind = info ? json_text(info) : "";
+    if (g_regex_match_simple("_limit_exceeded|budget_exceeded|:(402|429)\\b", kind, 0, 0))
+        return "quota";
+    if (g_regex_match_simple("unauthorized|:(401|403)\\b", kind, 0, 0) ||
+        g_str_has_prefix(message, "Missing environment variable"))
+        return "auth";
+    return "model_error";
+}
+
+static void end_turn(struct session *session, json_object *payload)
+{
+    json_object *error = json_get(payload, "error");
+    const char *answer = json_str(payload, "last_agent_message");
+    json_set_bool(session->memo, "open", false);
+    if (json_is(payload, "type", "turn_aborted")) {
+        REPORT(session, REPORT_STOPPED);
+    } else if (error) {
+        const char *message = json_str(error, "message") ? json_str(error, "message") : json_text(error);
+        REPORT(session, REPORT_ENTRY, .name = "error", .text = message);
+        REPORT(session, REPORT_FAILED, .name = failure_reason(error, message), .text = message);
+    } else if (!answer && !json_is(session->memo, "answered", json_str(payload, "turn_id"))) {
+        REPORT(session, REPORT_FAILED, .name = "refused",
+               .text = "Codex ended the turn without asking the model; one of its hooks may have blocked the "
+                       "prompt");
+    } else {
+        REPORT(session, REPORT_DONE, .text = answer ? answer : "");
+    }
+}
+
+static void count_response(struct session *session, json_object *payload)
+{
+    REPORT(session, REPORT_USAGE, .tokens = json_int(json_get(payload, "usage"), "total_tokens"));
+    if (!in_turn(session, payload))
+        return;
+    bool calls = json_flag(session->memo, "calls");
+    json_set_bool(session->memo, "calls", false);
+    json_set_str(session->memo, "answered", json_str(payload, "turn_id"));
+    REPORT(session, REPORT_TURN, .last = !calls);
+}
+
+static bool is_history(const struct session *session, json_object *line)
+{
+    const char *stamp = json_str(line, "timestamp");
+    int64_t since = json_int(session->memo, "since");
+    g_autoptr(GDateTime) time = since && stamp ? g_date_time_new_from_iso8601(stamp, NULL) : NULL;
+    return time && g_date_time_to_unix(time) * 1000 + g_date_time_get_microsecond(time) / 1000 < since;
+}
+
+void codex_on_line(struct session *session, json_object *line)
+{
+    json_object *payload = json_get(line, "payload");
+    if (is_history(session, line))
+        return;
+    if (json_is(line, "type", "token_usage_record")) {
+        count_response(session, payload);
+    } else if (json_is(payload, "type", "function_call") || json_is(payload, "type", "custom_tool_call")) {
+        json_set_bool(session->memo, "calls", true);
+    } else if (json_is(payload, "type", "task_started")) {
+        /* A person's /compact and !command are turns too, but have no trigger. */
+        if (json_str(json_get(payload, "turn_attribution"), "turn_trigger"))
+            begin_turn(session, json_str(payload, "turn_id"), NULL);
+        REPORT(session, REPORT_USAGE, .window = json_int(payload, "model_context_window"));
+    } else if (json_is(payload, "type", "item_completed")) {
+        log_message(session, json_get(payload, "item"));
+    } else if (json_is(payload, "type", "task_complete") || json_is(payload, "type", "turn_aborted")) {
+        if (in_turn(session, payload))
+            end_turn(session, payload);
+    }
+}
+
+bool codex_answer(struct session *session, struct answer *answer, GError **error)
+{
+    bool allow = answer->verdict == ANSWER_ALLOW;
+    if (!json_is(answer->request, "kind", "permission"))
+        return fail(error, ERR_REFUSED, "this dialog of Codex takes keys; use --keys, or attach");
+    if (!json_flag(answer->request, "hidden")) {
+        /* A person has attached, so the dialog is on the screen. Its refusal also ends the turn. */
+        if (answer->verdict == ANSWER_TEXT)
+            return fail(error, ERR_REFUSED,
+                        "the request is on Codex's screen now, and takes only allow or deny");
+        strokes_add(answer->strokes, STROKE_KEY, allow ? "y" : "Escape");
+        return true;
+    }
+    g_autoptr(GString) reply = g_string_new(
+        "{\"hookSpecificOutput\":{\"hookEventName\":\"PermissionRequest\",\"decision\":{\"behavior\":");
+    g_string_append(reply, allow ? "\"allow\"" : "\"deny\",\"message\":");
+    if (!allow)
+        json_append_string(reply,
+                           answer->verdict == ANSWER_TEXT ? answer->text : "The user did not allow this.");
+    answer->reply = g_strconcat(reply->str, "}}}", NULL);
+    return true;
+}

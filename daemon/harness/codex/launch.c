@@ -1,0 +1,175 @@
+#include "common/file.h"
+#include "common/limits.h"
+#include "daemon/harness/codex/codex.h"
+#include "daemon/harness/codex/overrides.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MODELS_DEPTH = 64
+};
+
+/* A file in the CODEX_HOME of this launch, or NULL. */
+static char *read_home_file(const struct session *session, struct launch *launch, const char *name)
+{
+    const char *home = g_environ_getenv(launch->env, "CODEX_HOME"),
+               *user = g_environ_getenv(launch->env, "HOME");
+    g_autofree char *given = home && *home
+                                 ? g_build_filename(home, name, NULL)
+                                 : g_build_filename(user ? user : g_get_home_dir(), ".codex", name, NULL);
+    g_autofree char *path = g_canonicalize_filename(given, session->cwd);
+    return g_file_test(path, G_FILE_TEST_IS_REGULAR) ? file_read(path, 8 * LIMIT_CONFIG_FILE, NULL, NULL)
+                                                     : NULL;
+}
+
+/* The offer of a newer model is skipped only for the pairs of models that are named as seen. */
+static void skip_migrations(const struct session *session, struct launch *launch)
+{
+    /* Those of the catalogue that is built in, then those of the one that Codex last fetched. */
+    g_autoptr(json_object) pairs = json_load(
+        "{\"gpt-5.4\":\"gpt-6-sol\",\"gpt-5.4-mini\":\"gpt-6-luna\",\"gpt-5.5\":\"gpt-6-sol\","
+        "\"gpt-5.6-luna\":\"gpt-6-luna\",\"gpt-5.6-sol\":\"gpt-6-sol\",\"gpt-5.6-terra\":\"gpt-6-sol\"}");
+    g_autofree char *text = read_home_file(session, launch, "models_cache.json");
+    g_autoptr(json_object) cache = text ? json_parse(text, strlen(text), MODELS_DEPTH, NULL) : NULL;
+    JSON_EACH (model, json_get(cache, "models")) {
+        const char *old = json_str(model, "slug"), *newer = json_str(json_get(model, "upgrade"), "model");
+        if (old && newer)
+            json_set_str(pairs, old, newer);
+    }
+    g_autoptr(GString) table = g_string_new(NULL);
+    json_object_object_foreach (pairs, old, newer) {
+        g_autofree char *key = toml_quote(old), *value = toml_quote(json_object_get_string(newer));
+        g_string_append_printf(table, "%s%s=%s", table->len ? "," : "", key, value);
+    }
+    override(launch->argv, "notice.model_migrations={%s}", table->str);
+}
+
+static void prepare_window(const struct session *session, struct launch *launch)
+{
+    static const char *const settings[] = {
+        /* Dialogs that would hold up an unattended agent. */
+        "check_for_update_on_startup=false",
+        "notice.hide_rate_limit_model_nudge=true",
+        /* Codex would record these two in the user's config.toml. */
+        "tui.screen_reader_detection_done=true",
+        "tui.show_tooltips=false",
+        /* What codex_read_screen and the stop key rely on. */
+        "tui.terminal_title=[\"run-state\"]",
+        "tui.animations=false",
+        "tui.vim_mode_default=false",
+    };
+    /* Turns would otherwise run in a shared server, which outlives the window and has another's environment.
+     */
+    g_strv_builder_add(launch->argv, "--no-daemon");
+    for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
+        override(launch->argv, "%s", settings[i]);
+    skip_migrations(session, launch);
+}
+
+/* REPOSITORY/.git/worktrees/NAME for the linked worktree that holds `cwd`, or NULL. */
+static char *worktree_git_dir(const char *cwd)
+{
+    g_autofree char *path = g_build_filename(cwd, ".git", NULL), *parent = g_path_get_dirname(cwd);
+    if (!g_file_test(path, G_FILE_TEST_EXISTS))
+        return g_str_equal(parent, cwd) ? NULL : worktree_git_dir(parent);
+    g_autofree char *text = file_read(path, LIMIT_CONFIG_FILE, NULL, NULL);
+    if (!text || !g_str_has_prefix(text, "gitdir: "))
+        return NULL;
+    return g_canonicalize_filename(g_strchomp(text) + strlen("gitdir: "), cwd);
+}
+
+/* What is between the brackets of the user's own writable_roots, which an override replaces. */
+static char *own_writable_roots(const struct session *session, struct launch *launch)
+{
+    g_autofree char *config = read_home_file(session, launch, "config.toml");
+    g_autoptr(GRegex) array = g_regex_new("^[^#\\n]*\\bwritable_roots\\s*=\\s*"
+                                          "\\[((?:[^]\"'#]++|\"(?:[^\"\\\\]|\\\\.)*+\"|'[^']*+'|#.*+)*+)\\]",
+                                          G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    return config && g_regex_match(array, config, 0, &match) ? g_match_info_fetch(match, 1) : g_strdup("");
+}
+
+/*
+ * A commit in a worktree writes to its repository, outside the sandbox. The repository's hooks and config
+ * stay out of reach. --add-dir would do, but that Codex refuses to start with it when the sandbox is
+ * read-only.
+ */
+static void allow_commits(const struct session *session, struct launch *launch)
+{
+    static const char *const parts[] = {".",          "../../objects",  "../../refs",
+                                        "../../logs", "../../reftable", "../../lfs"};
+    g_autofree char *git_dir = worktree_git_dir(session->cwd);
+    if (!git_dir)
+        return;
+    g_autoptr(GString) roots = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
+        g_autofree char *path = g_canonicalize_filename(parts[i], git_dir), *quoted = toml_quote(path);
+        if (g_file_test(path, G_FILE_TEST_IS_DIR))
+            g_string_append_printf(roots, "%s,", quoted);
+    }
+    g_autofree char *own = own_writable_roots(session, launch);
+    override(launch->argv, "sandbox_workspace_write.writable_roots=[%s%s]", roots->str, own);
+}
+
+static void set_permissions(const struct session *session, struct launch *launch)
+{
+    static const struct {
+        const char *permissions, *sandbox, *approval;
+    } modes[] = {
+        {"read-only", "read-only", "never"},
+        {"ask", "read-only", "on-request"},
+        {"edit", "workspace-write", "on-request"},
+        {"bypass", "danger-full-access", "never"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(modes); i++) {
+        if (!json_is(session->spec, "permissions", modes[i].permissions))
+            continue;
+        g_strv_builder_add_many(launch->argv, "--sandbox", modes[i].sandbox, NULL);
+        override_string(launch->argv, "approval_policy", modes[i].approval);
+        /* A person is to be asked, even if the user's settings leave approvals to a model. */
+        override_string(launch->argv, "approvals_reviewer", "user");
+    }
+    if (session->origin)
+        allow_commits(session, launch);
+}
+
+static void trust_directory(const struct session *session, struct launch *launch)
+{
+    g_autofree char *real = realpath(session->cwd, NULL);
+    g_autofree char *quoted = toml_quote(real ? real : session->cwd);
+    override(launch->argv, "projects={%s={trust_level=\"trusted\"}}", quoted);
+}
+
+bool codex_launch(struct session *session, struct launch *launch, GError **error)
+{
+    json_object *spec = session->spec;
+    GStrvBuilder *argv = launch->argv;
+    bool resume = launch->resume && session->session_id;
+
+    if (launch->headless) {
+        g_strv_builder_add_many(argv, "exec", "--skip-git-repo-check", NULL);
+    } else {
+        if (resume)
+            g_strv_builder_add_many(argv, "resume", session->session_id, NULL);
+        prepare_window(session, launch);
+    }
+    /* Without this, a resume asks which directory to use if the session's has moved. */
+    g_strv_builder_add_many(argv, "--cd", session->cwd, NULL);
+
+    g_autofree char *role = g_build_filename(session->dir, ROLE_FILE, NULL);
+    override_hooks(argv, file_size(role) > 0);
+    override_string(argv, "model", json_str(spec, "model"));
+    override_string(argv, "model_provider", json_str(spec, "provider"));
+    override_string(argv, "model_reasoning_effort",
+                    json_is(spec, "thinking", "off") ? "none" : json_str(spec, "thinking"));
+    set_permissions(session, launch);
+    if (json_flag(spec, "trust"))
+        trust_directory(session, launch);
+
+    if (launch->headless && resume)
+        g_strv_builder_add_many(argv, "resume", session->session_id, NULL);
+    if (launch->headless)
+        g_strv_builder_add(argv, "-");
+    return true;
+}

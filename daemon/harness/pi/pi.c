@@ -1,0 +1,99 @@
+#include "daemon/harness/pi/pi.h"
+
+#include "common/file.h"
+#include "common/paths.h"
+
+#include <string.h>
+
+#define SETTINGS_FILE "pi.json"
+
+static bool pi_setup(struct session *session, struct launch *launch, GError **error)
+{
+    g_autoptr(json_object) settings = json_object_new_object();
+    json_set_str(settings, "permissions", json_str(session->spec, "permissions"));
+    json_set_str(settings, "origin", session->origin);
+    json_set_bool(settings, "headless", launch->headless);
+    g_autofree char *path = g_build_filename(session->dir, SETTINGS_FILE, NULL);
+    return file_write(path, json_text(settings), -1, error);
+}
+
+/* Roles that were written for Claude Code spell the same tools its way. */
+static const char *tool_name(const char *name)
+{
+    static const char *const names[] = {"read", "write", "edit", "bash", "grep", "find", "ls"};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        if (g_ascii_strcasecmp(name, names[i]) == 0)
+            return names[i];
+    return g_ascii_strcasecmp(name, "glob") == 0 ? "find" : name;
+}
+
+static void add_tool_list(GStrvBuilder *argv, const char *flag, json_object *tools)
+{
+    g_autoptr(GString) list = g_string_new(NULL);
+    JSON_EACH (tool, tools) {
+        /* pi has no rules such as Bash(git push:*). To forbid one, all of that tool is forbidden. */
+        const char *given = json_object_get_string(tool);
+        g_autofree char *name = g_strndup(given, strcspn(given, g_str_equal(flag, "--tools") ? "" : "("));
+        g_string_append_printf(list, "%s%s", tool_at ? "," : "", tool_name(name));
+    }
+    if (list->len)
+        g_strv_builder_add_many(argv, flag, list->str, NULL);
+}
+
+static void add_tools(json_object *spec, GStrvBuilder *argv)
+{
+    json_object *tools = json_get(spec, "tools");
+    add_tool_list(argv, "--tools", tools);
+    add_tool_list(argv, "--exclude-tools", json_get(spec, "disallowed_tools"));
+    if (tools && !json_count(tools))
+        g_strv_builder_add(argv, "--no-tools");
+    /* By default pi searches through bash, which would have to be approved each time. */
+    if (!tools && json_str(spec, "permissions") && !json_is(spec, "permissions", "bypass"))
+        g_strv_builder_add_many(argv, "--tools", "+grep,+find,+ls", NULL);
+}
+
+static bool pi_launch(struct session *session, struct launch *launch, GError **error)
+{
+    json_object *spec = session->spec;
+    if (json_str(spec, "provider") && !json_str(spec, "model"))
+        return fail(error, ERR_USAGE, "pi takes a provider only together with a model; add --model");
+
+    /* The extension reports the session's file as its id. It is another after a person's /new. */
+    g_autofree char *first = g_build_filename(session->dir, "session.jsonl", NULL);
+    g_autofree char *shim = path_packaged("shims/pi/subagentd.ts");
+    g_strv_builder_add_many(launch->argv, "--session", session->session_id ? session->session_id : first,
+                            "--extension", shim, NULL);
+    JSON_EACH (extension, json_get(spec, "extensions"))
+        g_strv_builder_add_many(launch->argv, "--extension", json_object_get_string(extension), NULL);
+
+    static const char *const flags[] = {"--provider", "--model", "--thinking"};
+    for (size_t i = 0; i < G_N_ELEMENTS(flags); i++) {
+        const char *value = json_str(spec, flags[i] + strlen("--"));
+        if (value)
+            g_strv_builder_add_many(launch->argv, flags[i], value, NULL);
+    }
+    add_tools(spec, launch->argv);
+    if (json_flag(spec, "trust"))
+        g_strv_builder_add(launch->argv, "--approve");
+    if (launch->headless)
+        g_strv_builder_add_many(launch->argv, "--print", "--", "/subagentd-prompt", NULL);
+    launch->env = g_environ_setenv(launch->env, "PI_SKIP_VERSION_CHECK", "1", true);
+    return true;
+}
+
+const struct harness pi_harness = {
+    .id = "pi",
+    .program = "pi",
+    .color = "#8abeb7",
+    .sigil = "π",
+    .tested_version = "1.11.0",
+    .sentinel = "agent_settled, in an extension",
+    .abilities = CAN_MODEL | CAN_PROVIDER | CAN_THINKING | CAN_PERMISSIONS | CAN_TOOLS | CAN_EXTENSIONS |
+                 CAN_DISALLOW_TOOLS | CAN_TRUST | CAN_RESUME | CAN_HEADLESS | CAN_COUNT_TURNS,
+    .role = ROLE_NATIVE,
+    .delivery = DELIVER_INBOX,
+    .stop_keys = (const char *const[]){"Escape", NULL},
+    .disposable = (const char *const[]){SETTINGS_FILE, NULL},
+    .setup = pi_setup,
+    .launch = pi_launch,
+};
