@@ -88,8 +88,8 @@ char *document_read(const char *path, GError **error)
         return NULL;
     }
     if (!g_utf8_validate_len(text, length, &end)) {
-        fail(error, ERR_CONFIG, "%s:%zu: not UTF-8 text; save the file as UTF-8", shown,
-             line_at(text, (size_t)(end - text)) + 1);
+        fail(error, ERR_CONFIG, "%s:%zu: %s; save the file as UTF-8 text", shown,
+             line_at(text, (size_t)(end - text)) + 1, *end ? "not UTF-8" : "there is a NUL");
         return NULL;
     }
     char *out = text;
@@ -161,10 +161,28 @@ static bool is_null(const yaml_node_t *node)
            g_strv_contains(CHOICES("", "~", "null", "Null", "NULL"), (const char *)node->data.scalar.value);
 }
 
+/* Common slips, whose cause libyaml's messages do not name. */
+static const char *find_hint(const char *text, size_t line)
+{
+    for (; line && strchr(text, '\n'); line--)
+        text = strchr(text, '\n') + 1;
+    text += strspn(text, " ");
+    return *text == '\t'  ? "indent with spaces, not tabs"
+           : *text == '`' ? "a line cannot start with a backquote"
+                          : NULL;
+}
+
 static bool syntax_error(struct reader *reader, const yaml_parser_t *parser, const char *text, GError **error)
 {
     bool unreadable = parser->error == YAML_READER_ERROR;
     reader->line = unreadable ? line_at(text, parser->problem_offset) : parser->problem_mark.line;
+    const char *hint = find_hint(text, reader->line), *space = strstr(text, ":\u00a0");
+    if (!hint && space && line_at(text, (size_t)(space - text)) <= reader->line) {
+        reader->line = line_at(text, (size_t)(space - text));
+        hint = "the space after the colon is a no-break space";
+    }
+    if (hint)
+        return fail(error, ERR_CONFIG, "broken YAML: %s", hint);
     if (!parser->context || parser->context_mark.line == reader->line)
         return fail(error, ERR_CONFIG, "broken YAML: %s", parser->problem);
     return fail(error, ERR_CONFIG, "broken YAML: %s, %s from line %zu", parser->problem, parser->context,

@@ -7,7 +7,8 @@
 #include <string.h>
 
 enum {
-    MAX_WARNINGS = 10
+    MAX_WARNINGS = 10,
+    MAX_STRAY_LINES = 20,
 };
 
 /* Other programs' keys that have a meaning here. `maxTurns` and `disallowedTools` are ours in another case.
@@ -85,6 +86,17 @@ void role_free(struct role *role)
     g_free(role);
 }
 
+G_GNUC_PRINTF(2, 3) static void warn(struct role *role, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *problem = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_autofree char *file = home_abbreviate(role->path), *warning = g_strconcat(file, ": ", problem, NULL);
+    if (json_count(role->warnings) < MAX_WARNINGS)
+        json_object_array_add(role->warnings, json_object_new_string(warning));
+}
+
 static const char *misspelt_key(const char *key)
 {
     g_autoptr(GPtrArray) fields = schema_fields(role_fields);
@@ -108,13 +120,10 @@ static bool other_key(const char *key, void *data, GError **error)
     const char *const *part = weighty;
     while (*part && !strstr(lower, *part))
         part++;
-    if ((meant || *part) && json_count(role->warnings) < MAX_WARNINGS) {
-        g_autofree char *file = home_abbreviate(role->path);
-        g_autofree char *warning =
-            meant ? g_strdup_printf("%s: unknown key \"%s\"; did you mean \"%s\"?", file, shown, meant)
-                  : g_strdup_printf("%s: \"%s\" is not supported, and has no effect", file, shown);
-        json_object_array_add(role->warnings, json_object_new_string(warning));
-    }
+    if (meant)
+        warn(role, "unknown key \"%s\"; did you mean \"%s\"?", shown, meant);
+    else if (*part)
+        warn(role, "\"%s\" is not supported, and has no effect", shown);
     return true;
 }
 
@@ -131,6 +140,18 @@ static bool is_fence(const char *line)
     line += strspn(line, "-");
     line += strspn(line, " \t");
     return !*line || *line == '\n';
+}
+
+/* A restriction that a line among the first few of `text` seems to set. */
+static const char *stray_restriction(const char *text)
+{
+    for (int count = 0; *text && count < MAX_STRAY_LINES; count++, text = next_line(text)) {
+        g_autofree char *key = g_strstrip(g_strndup(text, strcspn(text, ":\n")));
+        for (const char *const *name = restrictions; *name && text[strcspn(text, ":\n")] == ':'; name++)
+            if (g_ascii_islower(*key) && document_same_word(key, *name))
+                return *name;
+    }
+    return NULL;
 }
 
 /* People write descriptions as prose, with colons and quotes that YAML rejects, and `tools: *` for all. */
@@ -153,7 +174,7 @@ static char *quote_prose(const char *front)
         g_autofree char *entry = g_strndup(line, (size_t)(end - line - 1));
         g_auto(GStrv) pair = g_strsplit(entry, ":", 2);
         const char *value = pair[0] && pair[1] ? pair[1] + strspn(pair[1], " \t") : NULL;
-        if (value && is_prose(g_strchomp(pair[0]), value)) {
+        if (value && is_prose(g_strchomp(pair[0]), value) && !stray_restriction(next_line(entry))) {
             g_auto(GStrv) parts = g_strsplit(value, "'", -1);
             g_autofree char *escaped = g_strjoinv("''", parts);
             g_string_append_printf(quoted, "%s: '%s'\n", pair[0], escaped);
@@ -252,6 +273,9 @@ void role_parse(struct role *role, const char *text)
         if (!parse_front(role, front, line))
             return;
         text = next_line(end);
+    } else if (stray_restriction(text)) {
+        warn(role, "\"%s\" has no effect outside front matter, which starts with \"---\" on the first line",
+             stray_restriction(text));
     }
     if (!text_is_blank(text))
         role->instructions = g_strchomp(g_strdup(text + strspn(text, "\n")));

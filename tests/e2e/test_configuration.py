@@ -4,6 +4,7 @@ import os
 import shutil
 
 import pytest
+
 from support import BUILD
 
 READ_ONLY = "---\ndescription: Looks: never touches\npermissions: read-only\n---\nOne.\n\nTwo.\n"
@@ -59,7 +60,9 @@ def test_the_example_configuration_loads_with_every_line_in_use(box):
 
 def test_a_flag_beats_the_role_which_beats_the_configuration(box, echo):
     box.configure(
-        thinking="low", permissions="ask", harnesses={"echo": {"thinking": "medium", "model": "c", "env": {"COLOR": "c"}}}
+        thinking="low",
+        permissions="ask",
+        harnesses={"echo": {"thinking": "medium", "model": "c", "env": {"COLOR": "c"}}},
     )
     box.role("bare", "")
     box.role("full", "", model="r", thinking="high", env={"COLOR": "r"})

@@ -90,6 +90,8 @@ static void keys_without_effect_get_a_warning(void **state)
         assert_accepted(role->error);
         assert_has(json_object_get_string(json_at(role->warnings, 0)), cases[i][1]);
     }
+    g_autoptr(role_t) late = parse("# Title\n---\npermissions: read-only\n---\n");
+    assert_has(json_text(late->warnings), "no effect outside front matter");
 }
 
 static void a_broken_role_says_where(void **state)
@@ -100,6 +102,7 @@ static void a_broken_role_says_where(void **state)
         {"tool: Read", "did you mean \"tools\"?"},
         {"permissionMode: strict", ":2: permissionMode: \"strict\" is not one of"},
         {"permissionMode: plan\npermissions: edit", "/r.md: permissionMode and permissions disagree"},
+        {"description: Looks\n  permissions: read-only", ":3: broken YAML"},
         {"description: [open", "broken YAML"},
         {"description: a: b\nmodel: a: b", ":3: broken YAML"},
         {"permissions:read-only", "expected lines of"},
