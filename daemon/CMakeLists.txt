@@ -10,3 +10,7 @@ target_link_libraries(subagentd daemon)
 
 program(hook libexec/subagentd hook/main.c)
 target_link_libraries(hook common)
+
+file(GLOB git_sources CONFIGURE_DEPENDS git/*.c)
+program(subagent-git libexec/subagentd ${git_sources})
+target_link_libraries(subagent-git common)

@@ -9,6 +9,8 @@ const char *const migrations[] = {
     "  data TEXT NOT NULL);"
     "CREATE TABLE keys (method TEXT, key TEXT, time INTEGER NOT NULL, result TEXT NOT NULL,"
     "  PRIMARY KEY (method, key)) WITHOUT ROWID;",
+    /* 2: worktrees */
+    "CREATE TABLE worktrees (id TEXT PRIMARY KEY, path TEXT NOT NULL UNIQUE, record TEXT NOT NULL);",
 };
 
 const int migration_count = G_N_ELEMENTS(migrations);

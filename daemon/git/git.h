@@ -1,0 +1,61 @@
+/* Runs git. In the argument lists of these macros, a NULL is left out. */
+#pragma once
+
+#include "daemon/git/helper.h"
+
+/* Where and how a command runs. */
+struct place {
+    const char *dir;
+    const char *index;    /* in place of the real one */
+    const GString *input; /* else nothing */
+    bool shown;           /* its output goes to our standard error */
+};
+
+#define AT(directory) ((struct place){.dir = (directory)})
+/* The same place, with a list on standard input. */
+struct place fed(struct place place, GPtrArray *list, char terminator);
+
+struct outcome {
+    int status;
+    char *out, *err; /* without the last newline */
+    size_t length;
+    const char *command;
+};
+
+struct outcome run_words(struct place place, const char *const *words, size_t count);
+#define WORDS(...) (const char *[]){__VA_ARGS__}, sizeof((const char *[]){__VA_ARGS__}) / sizeof(char *)
+#define run(place, ...) run_words(place, WORDS(__VA_ARGS__))
+
+/* Dies with the command's own message unless it succeeded. */
+struct outcome must(struct outcome outcome);
+char *output_or_null(struct outcome outcome);
+GPtrArray *output_split(struct outcome outcome, char separator);
+
+/* The output. On failure git_try gives NULL, and the others die. git_list is for commands with -z. */
+#define git(place, ...) output_or_null(must(run(place, "git", __VA_ARGS__)))
+#define git_try(place, ...) output_or_null(run(place, "git", __VA_ARGS__))
+#define git_list(place, ...) output_split(must(run(place, "git", __VA_ARGS__)), '\0')
+#define git_lines(place, ...) output_split(must(run(place, "git", __VA_ARGS__)), '\n')
+
+/* The commit that `name` stands for, or NULL. */
+const char *git_resolve(struct place place, const char *name);
+const char *git_tree_of(struct place place, const char *commit);
+/* The short name of the branch that is checked out, or NULL. */
+const char *git_branch(struct place place);
+bool git_is_ancestor(struct place place, const char *ancestor, const char *commit);
+/* The absolute path of a file such as "index" in the git directory. */
+const char *git_path(struct place place, const char *name);
+/* "rebase", "merge" and so on, if one is half done there; else NULL. */
+const char *git_unfinished(struct place place);
+/* The paths that differ between two trees. */
+GPtrArray *git_changed(struct place place, const char *from, const char *to);
+
+/* Makes a commit, running no hook. One that is meant for the user's history is signed if theirs are. */
+enum audience {
+    FOR_US,
+    FOR_HISTORY
+};
+const char *git_commit(struct place place, enum audience audience, const char *tree, GPtrArray *parents,
+                       const char *message);
+GPtrArray *list_of_words(const char *const *words, size_t count);
+#define LIST(...) list_of_words(WORDS(__VA_ARGS__))
