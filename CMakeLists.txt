@@ -40,6 +40,7 @@ endfunction()
 
 add_subdirectory(common)
 add_subdirectory(daemon)
+add_subdirectory(ctl)
 if(BUILD_TESTING)
     enable_testing()
     add_subdirectory(tests)

@@ -42,18 +42,23 @@ bool file_write(const char *path, const void *data, gssize length, GError **erro
 char *file_read(const char *path, size_t limit, size_t *length, GError **error)
 {
     auto_fd int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    return fd_read(fd, path, limit, length, error);
+}
+
+char *fd_read(int fd, const char *name, size_t limit, size_t *length, GError **error)
+{
     g_autoptr(GString) text = g_string_new(NULL);
     char chunk[16384];
     ssize_t count = -1;
     while (fd >= 0 && (count = TEMP_FAILURE_RETRY(read(fd, chunk, sizeof chunk))) > 0) {
         if (g_string_append_len(text, chunk, count)->len > limit) {
             g_autofree char *size = g_format_size_full(limit, G_FORMAT_SIZE_IEC_UNITS);
-            fail(error, ERR_LIMIT, "%s is larger than the limit of %zu bytes (%s)", path, limit, size);
+            fail(error, ERR_LIMIT, "%s is larger than the limit of %zu bytes (%s)", name, limit, size);
             return NULL;
         }
     }
     if (count < 0) {
-        fail_errno(error, "cannot read %s", path);
+        fail_errno(error, "cannot read %s", name);
         return NULL;
     }
     if (length)

@@ -17,5 +17,7 @@ bool fd_write(int fd, const void *data, size_t length);
 bool file_write(const char *path, const void *data, gssize length, GError **error);
 /* Reads a file or pipe of at most `limit` bytes, and adds a NUL. `length` may be NULL. */
 char *file_read(const char *path, size_t limit, size_t *length, GError **error);
+/* The same for a descriptor, which errors call `name`. */
+char *fd_read(int fd, const char *name, size_t limit, size_t *length, GError **error);
 /* -1 if there is no such file. */
 int64_t file_size(const char *path);

@@ -1,0 +1,8 @@
+# What every front end needs: the connection to the daemon, and ways to show what it says.
+file(GLOB sources CONFIGURE_DEPENDS client/*.c render/*.c)
+add_library(front STATIC ${sources})
+target_link_libraries(front PUBLIC common)
+
+file(GLOB sources CONFIGURE_DEPENDS cli/*.c commands/*.c)
+program(subagentctl bin main.c ${sources})
+target_link_libraries(subagentctl front)

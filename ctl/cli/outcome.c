@@ -1,0 +1,74 @@
+#include "ctl/cli/outcome.h"
+
+#include "common/text.h"
+#include "ctl/client/request.h"
+#include "ctl/render/format.h"
+
+#include <string.h>
+
+int outcome_status(json_object *outcome)
+{
+    return state_find(json_str(outcome, "state"))->exit_status;
+}
+
+static void advise(GString *out, json_object *outcome, const char *id)
+{
+    json_object *request = json_get(outcome, "request");
+    int status = outcome_status(outcome);
+    if (json_is(request, "kind", "permission"))
+        g_string_append_printf(out, "\nTo go on: subagentctl answer %s allow|deny", id);
+    else if (json_is(request, "kind", "question"))
+        g_string_append_printf(out, "\nTo go on: subagentctl answer %s TEXT", id);
+    else if (status == EXIT_BLOCKED)
+        g_string_append_printf(out, "\nTo go on: subagentctl attach %s", id);
+    else if (status == EXIT_LOST)
+        g_string_append_printf(out, "\nTo go on: subagentctl resume %s", id);
+    else if (status == EXIT_PENDING)
+        g_string_append_printf(out, "\nFor its answer: subagentctl wait %s", id);
+}
+
+void outcome_explain(json_object *outcome)
+{
+    int status = outcome_status(outcome);
+    if (status == 0)
+        return;
+    struct word id = format_id(json_str(outcome, "id"));
+    json_object *request = json_get(outcome, "request");
+    const char *name = json_str(outcome, "name");
+    const char *reason = request ? json_str(request, "kind") : json_str(outcome, "reason");
+    const char *message = request ? json_str(request, "text") : json_str(outcome, "message");
+    const char *verb = status == 1 ? "" : status == EXIT_STOPPED ? "was " : "is ";
+
+    g_autoptr(GString) out = g_string_new(id.text);
+    g_string_append_printf(out, "%s%s %s%s", name ? " " : "", name ? name : "", verb,
+                           json_str(outcome, "state"));
+    if (reason && !json_is(outcome, "state", reason))
+        g_string_append_printf(out, " (%s)", reason);
+    if (!text_is_blank(message)) {
+        g_autofree char *trimmed = g_strchomp(g_strdup(message));
+        g_string_append_printf(out, ":%c%s", strchr(trimmed, '\n') ? '\n' : ' ', trimmed);
+    }
+    advise(out, outcome, id.text);
+    out_complain("%s", out->str);
+}
+
+bool outcome_complete(struct client *client, json_object *outcome, GError **error)
+{
+    if (!request_whole_answer(client, outcome, error))
+        return false;
+    json_object_object_del(outcome, "cursor");
+    json_object_object_del(outcome, "more");
+    return true;
+}
+
+int outcome_print(const struct args *args, struct client *client, json_object *outcome, GError **error)
+{
+    if (!outcome_complete(client, outcome, error))
+        return 1;
+    if (args->json)
+        out_json(outcome);
+    else
+        out_text(json_get(outcome, "text"));
+    outcome_explain(outcome);
+    return outcome_status(outcome);
+}

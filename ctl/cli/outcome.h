@@ -1,0 +1,12 @@
+/* How a prompt ended, as agent.wait and agent.result give it. */
+#pragma once
+
+#include "ctl/cli/args.h"
+
+int outcome_status(json_object *outcome);
+/* Says on stderr why it is not done, and what to do about that. */
+void outcome_explain(json_object *outcome);
+/* Fetches the rest of its text, and leaves only the members that `--json` shows. */
+bool outcome_complete(struct client *client, json_object *outcome, GError **error);
+/* Prints its text or its JSON, explains it, and returns its exit status. */
+int outcome_print(const struct args *args, struct client *client, json_object *outcome, GError **error);

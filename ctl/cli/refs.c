@@ -1,0 +1,114 @@
+#include "ctl/cli/refs.h"
+
+#include "ctl/client/request.h"
+#include "ctl/render/format.h"
+
+struct found {
+    json_object *targets;
+    GHashTable *ids;
+};
+
+static void add(struct found *found, json_object *target, const char *ref)
+{
+    if (!json_str(target, "id") || !g_hash_table_add(found->ids, g_strdup(json_str(target, "id"))))
+        return;
+    json_set_str(target, "ref", ref ? ref : format_id(json_str(target, "id")).text);
+    json_object_array_add(found->targets, json_object_get(target));
+}
+
+json_object *refs_resolve(const struct args *args, struct client *client, int *status, GError **error)
+{
+    const char *group = args_value(args, "group");
+    if (!args->count && !group) {
+        args_misused(args, error, "REF is missing");
+        return NULL;
+    }
+    g_autoptr(json_object) targets = json_object_new_array();
+    g_autoptr(GHashTable) ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    struct found found = {targets, ids};
+    for (const char **ref = args->operands; *ref; ref++) {
+        g_autoptr(GError) cause = NULL;
+        g_autoptr(json_object) target = request_resolve(client, *ref, &cause);
+        if (cause && (error_code(cause) != ERR_NOT_FOUND || (args->count == 1 && !group))) {
+            g_propagate_error(error, g_steal_pointer(&cause));
+            return NULL;
+        }
+        if (cause) {
+            out_complain("%s", cause->message);
+            *status = EXIT_MISSING;
+        }
+        add(&found, target, *ref);
+    }
+    if (group) {
+        json_object *params = json_object_new_object();
+        json_set_str(params, "group", group);
+        g_autoptr(json_object) result = client_ask(client, "ref.resolve", params, error);
+        if (!result)
+            return NULL;
+        if (!json_count(json_get(result, "refs"))) {
+            fail(error, ERR_NOT_FOUND, "no agent is in the group \"%s\" (see: subagentctl list --all)",
+                 group);
+            return NULL;
+        }
+        JSON_EACH (target, json_get(result, "refs"))
+            add(&found, target, NULL);
+    }
+    return g_steal_pointer(&targets);
+}
+
+static int report(json_object *target, json_object *reply, const struct action *action, json_object *results)
+{
+    g_autoptr(GError) error = NULL;
+    json_object *result = client_result(reply, &error);
+    if (!result) {
+        out_complain("%s", error->message);
+        return error_exit_status(error);
+    }
+    const char *name = json_str(target, "name");
+    out_hint("%s %s %s", action->past, format_id(json_str(target, "id")).text, name ? name : "");
+    if (json_str(result, "note"))
+        out_complain("%s", json_str(result, "note"));
+    json_set_str(result, "id", json_str(target, "id"));
+    json_object_array_add(results, json_object_get(result));
+    return 0;
+}
+
+int refs_apply(const struct args *args, struct client *client, json_object *targets,
+               const struct action *action, GError **error)
+{
+    /* Enough for their waits to overlap, and well below the daemon's limit on one client's open calls. */
+    const size_t at_once = 256;
+    JSON_EACH (target, targets)
+        if (action->agents_only && !json_is(target, "kind", "agent"))
+            return args_misused(args, error, "%s is not an agent", json_str(target, "id"));
+
+    g_autoptr(json_object) results = json_object_new_array();
+    int64_t first_call = client->last_id + 1;
+    int status = 0;
+    for (size_t sent = 0, answered = 0; answered < json_count(targets); answered++) {
+        for (; sent < MIN(json_count(targets), answered + at_once); sent++) {
+            json_object *target = json_at(targets, sent), *params = args_params(args);
+            g_autofree char *method = request_method(target, action->verb);
+            json_set_str(params, "ref", json_str(target, "id"));
+            if (action->prepare)
+                action->prepare(target, params);
+            if (!client_send(client, method, params, error))
+                return 1;
+        }
+        g_autoptr(json_object) reply = NULL;
+        if (!client_next(client, 0, NULL, &reply, error))
+            return 1;
+        json_object *target = json_at(targets, (size_t)(json_int(reply, "id") - first_call));
+        status = state_worse_status(status, report(target, reply, action, results));
+    }
+    if (args->json)
+        out_json(results);
+    return status;
+}
+
+int refs_run(const struct args *args, struct client *client, const struct action *action, GError **error)
+{
+    int status = 0;
+    g_autoptr(json_object) targets = refs_resolve(args, client, &status, error);
+    return targets ? state_worse_status(status, refs_apply(args, client, targets, action, error)) : 1;
+}

@@ -1,0 +1,11 @@
+/* Reaches the daemon's socket, and starts the daemon if asked to. */
+#pragma once
+
+#include "common/error.h"
+
+/*
+ * Both return a blocking descriptor whose peer runs as our own user, or -1. If nothing listens, the first
+ * fails with ERR_UNREACHABLE and errno ENOENT, and the second starts the daemon.
+ */
+int connect_to_daemon(GError **error);
+int connect_or_start_daemon(GError **error);

@@ -1,0 +1,40 @@
+#include "ctl/cli/catalog.h"
+
+static const struct column columns[] = {
+    {"ROLE"},
+    {"FROM"},
+    {"HARNESS", COLUMN_OPTIONAL},
+    {"PERMISSIONS", COLUMN_OPTIONAL},
+    {"DESCRIPTION", COLUMN_SHRINKS},
+    {0},
+};
+
+static void add_role(struct table *table, json_object *role)
+{
+    const char *problem = json_str(role, "error");
+    table_add(table, STYLE_PLAIN, json_str(role, "id"));
+    table_add(table, STYLE_PLAIN, json_str(role, "origin"));
+    table_add(table, STYLE_PLAIN, json_str(role, "harness"));
+    table_add(table, STYLE_PLAIN, json_str(role, "permissions"));
+    table_add(table, problem ? STYLE_RED : STYLE_PLAIN,
+              problem ? "cannot be used" : json_str(role, "description"));
+    if (problem)
+        out_complain("%s", problem);
+}
+
+static int run(const struct args *args, struct client *client, GError **error)
+{
+    return catalog_print(args, client, "role.list", "roles", columns, add_role, error);
+}
+
+const struct command roles_command = {
+    .name = "roles",
+    .synopsis = "[-C DIR]",
+    .summary = "List the roles that can be spawned here",
+    .details =
+        "A project's roles come first, then yours, then the packaged ones. --json also gives each role's "
+        "file and settings.",
+    .flags = FLAGS({"directory", VALUE_DIRECTORY, "DIR", "As seen from this directory", .letter = 'C'}),
+    .examples = EXAMPLES({"Where each is defined", "subagentctl roles --json | jq -r '.[].path'"}),
+    .run = run,
+};

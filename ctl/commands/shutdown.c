@@ -1,0 +1,36 @@
+#include "ctl/cli/args.h"
+#include "ctl/render/output.h"
+
+#include <errno.h>
+
+static int run(const struct args *args, struct client *client, GError **error)
+{
+    bool all = args_has(args, "all");
+    client->never_start = true;
+    if (!client_connect(client, NULL) && errno == ENOENT) {
+        if (all)
+            out_complain("the daemon is not running, so nothing was stopped; any other command starts it");
+        else
+            out_hint("The daemon is not running.");
+        return 0;
+    }
+    g_autoptr(json_object) result = client_call(client, "daemon.shutdown", args_params(args), error);
+    if (!result && !client->lost)
+        return 1;
+    g_clear_error(error);
+    /* The connection closes when the daemon has ended. */
+    for (json_object *message; !client->lost && client_next(client, 0, NULL, &message, NULL);)
+        json_object_put(message);
+    out_hint(all ? "The daemon and its agents have ended." : "The daemon has ended. Agents and jobs go on.");
+    return 0;
+}
+
+const struct command shutdown_command = {
+    .name = "shutdown",
+    .synopsis = "[--all]",
+    .summary = "End the daemon, and leave agents running",
+    .details = "The next command starts a new daemon, which takes them over.",
+    .flags = FLAGS({"all", .summary = "Stop every agent, and tmux too", "all"}),
+    .examples = EXAMPLES({"Switch to a newly installed version", "subagentctl shutdown && subagentctl list"}),
+    .run = run,
+};

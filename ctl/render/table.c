@@ -1,0 +1,127 @@
+#include "ctl/render/table.h"
+
+#include "common/text.h"
+#include "ctl/render/format.h"
+
+#include <string.h>
+
+enum {
+    GAP = 2,
+    NARROWEST = 8,
+    LONGEST_CELL = 200,
+    LABEL_WIDTH = 13,
+};
+
+struct cell {
+    const char *text;
+    size_t width;
+    enum style style;
+};
+
+struct table {
+    const struct column *columns;
+    size_t count;
+    GArray *cells;
+    GStringChunk *strings;
+    size_t widths[]; /* 0 for a column that is left out */
+};
+
+struct table *table_new(const struct column *columns)
+{
+    size_t count = 0;
+    while (columns[count].title)
+        count++;
+    struct table *table = g_malloc0(sizeof *table + count * sizeof *table->widths);
+    *table = (struct table){columns, count, g_array_new(FALSE, FALSE, sizeof(struct cell)),
+                            g_string_chunk_new(4096)};
+    for (size_t i = 0; i < count; i++)
+        table_add(table, STYLE_BOLD, columns[i].title);
+    memset(table->widths, 0, count * sizeof *table->widths);
+    return table;
+}
+
+void table_free(struct table *table)
+{
+    g_array_unref(table->cells);
+    g_string_chunk_free(table->strings);
+    g_free(table);
+}
+
+void table_add(struct table *table, enum style style, const char *text)
+{
+    struct cell cell = {"", 0, style};
+    while (text && text[cell.width] >= ' ' && text[cell.width] <= '~')
+        cell.width++;
+    if (text && (text[cell.width] || cell.width > LONGEST_CELL)) {
+        g_autofree char *line = text_summary(text, LONGEST_CELL);
+        cell.text = g_string_chunk_insert(table->strings, line);
+        cell.width = format_width(line);
+    } else if (cell.width) {
+        cell.text = g_string_chunk_insert_len(table->strings, text, (gssize)cell.width);
+    }
+    size_t *width = &table->widths[table->cells->len % table->count];
+    *width = MAX(*width, cell.width);
+    g_array_append_val(table->cells, cell);
+}
+
+/* Takes from the widest column that shrinks, until the table fits or none can give more. */
+static void fit(struct table *table, size_t available)
+{
+    size_t total = 0;
+    for (size_t i = 0; i < table->count; i++) {
+        if (table->widths[i] || !(table->columns[i].traits & COLUMN_OPTIONAL)) {
+            table->widths[i] = MAX(table->widths[i], strlen(table->columns[i].title));
+            total += table->widths[i] + (total ? GAP : 0);
+        }
+    }
+    for (; available && total > available; total--) {
+        size_t *widest = NULL;
+        for (size_t i = 0; i < table->count; i++)
+            if ((table->columns[i].traits & COLUMN_SHRINKS) &&
+                table->widths[i] > (widest ? *widest : NARROWEST))
+                widest = &table->widths[i];
+        if (!widest)
+            break;
+        --*widest;
+    }
+}
+
+void table_print(struct table *table)
+{
+    fit(table, out_columns(stdout));
+    g_autoptr(GString) out = g_string_new(NULL);
+    for (size_t row = 0; row < table->cells->len; row += table->count) {
+        size_t padding = 0;
+        for (size_t i = 0; i < table->count; i++) {
+            const struct cell *cell = &g_array_index(table->cells, struct cell, row + i);
+            size_t width = table->widths[i];
+            if (width && cell->width) {
+                g_autofree char *cut = cell->width > width ? format_fit(cell->text, width) : NULL;
+                g_string_set_size(out, out->len + padding);
+                memset(out->str + out->len - padding, ' ', padding);
+                out_styled(out, stdout, cell->style, cut ? cut : cell->text);
+                padding = width - (cut ? format_width(cut) : cell->width) + GAP;
+            } else if (width) {
+                padding += width + GAP;
+            }
+        }
+        g_string_append_c(out, '\n');
+    }
+    fwrite(out->str, 1, out->len, stdout);
+}
+
+void table_print_field(const char *label, enum style style, const char *value)
+{
+    if (text_is_blank(value))
+        return;
+    g_autofree char *plain = g_strchomp(text_plain(value, -1));
+    g_autoptr(GString) out = g_string_new(NULL);
+    out_styled(out, stdout, STYLE_DIM, label);
+    size_t used = MIN(strlen(label), LABEL_WIDTH - 1);
+    for (char *rest = plain; rest; used = 0) {
+        g_string_append_printf(out, "%*s", (int)(LABEL_WIDTH - used), "");
+        out_styled(out, stdout, style, strsep(&rest, "\n"));
+        g_string_append_c(out, '\n');
+    }
+    fputs(out->str, stdout);
+}
