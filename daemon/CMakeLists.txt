@@ -8,8 +8,10 @@ target_link_libraries(daemon PUBLIC common PkgConfig::DAEMON)
 program(subagentd bin main.c)
 target_link_libraries(subagentd daemon)
 
-program(hook libexec/subagentd hook/main.c)
+program(hook libexec/subagentd hook/hook.c hook/payload.c)
 target_link_libraries(hook common)
+program(guard libexec/subagentd hook/guard.c hook/payload.c harness/readonly.c)
+target_link_libraries(guard common)
 
 file(GLOB git_sources CONFIGURE_DEPENDS git/*.c)
 program(subagent-git libexec/subagentd ${git_sources})

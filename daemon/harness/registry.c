@@ -5,6 +5,7 @@
 #include "common/text.h"
 #include "daemon/config/config.h"
 #include "daemon/config/document.h"
+#include "daemon/harness/claude/claude.h"
 #include "daemon/harness/codex/codex.h"
 #include "daemon/harness/custom/manifest.h"
 #include "daemon/harness/pi/pi.h"
@@ -12,6 +13,7 @@
 #include <string.h>
 
 static const struct harness *const built_in[] = {
+    &claude_harness,
     &codex_harness,
     &pi_harness,
     NULL,

@@ -6,35 +6,19 @@
 #include "common/file.h"
 #include "common/journal.h"
 #include "common/limits.h"
+#include "daemon/hook/payload.h"
 
 #include <poll.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/inotify.h>
 #include <unistd.h>
 
 enum {
-    PAYLOAD_DEPTH = 256,
     POLL_WITHOUT_INOTIFY_MS = 100
 };
 
 /* Copies of tools' output and of model requests, which the session file has too. */
 static const char *const unread_members[] = {"tool_response", "tool_calls", "llm_request", "llm_response"};
-
-static json_object *read_payload(GError **error)
-{
-    /* Not /dev/stdin, which cannot be opened when it is a socket, as Node's pipes are. */
-    g_autoptr(GString) text = g_string_new(NULL);
-    char buffer[1 << 16];
-    for (size_t count; text->len < LIMIT_SESSION_LINE && (count = fread(buffer, 1, sizeof buffer, stdin));)
-        g_string_append_len(text, buffer, (gssize)count);
-
-    json_object *payload = json_parse(text->str, text->len, PAYLOAD_DEPTH, error);
-    if (json_object_is_type(payload, json_type_object))
-        for (size_t i = 0; i < G_N_ELEMENTS(unread_members); i++)
-            json_object_object_del(payload, unread_members[i]);
-    return payload;
-}
 
 static bool print_reply(const char *dir, const char *request, GError **error)
 {
@@ -57,9 +41,11 @@ static bool print_reply(const char *dir, const char *request, GError **error)
 
 static bool relay(bool wait, GError **error)
 {
-    json_object *payload = read_payload(error);
+    json_object *payload = payload_read(error);
     if (!payload)
         return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(unread_members); i++)
+        json_object_object_del(payload, unread_members[i]);
     g_autoptr(json_object) record = json_object_new_object();
     json_set(record, "payload", payload);
     if (!wait)

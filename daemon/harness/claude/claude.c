@@ -1,0 +1,30 @@
+#include "daemon/harness/claude/claude.h"
+
+#include "daemon/harness/claude/phases.h"
+
+const struct harness claude_harness = {
+    .id = "claude",
+    .program = "claude",
+    .color = "#d97757",
+    .sigil = "✻",
+    .tested_version = "2.1.358",
+    .sentinel = "Stop hook, then idle",
+    .abilities = CAN_MODEL | CAN_THINKING | CAN_PERMISSIONS | CAN_TOOLS | CAN_DISALLOW_TOOLS | CAN_TRUST |
+                 CAN_RESUME | CAN_HEADLESS | CAN_COUNT_TURNS,
+    .role = ROLE_NATIVE,
+    .delivery = DELIVER_TERMINAL,
+    .stop_keys = (const char *const[]){"Escape", NULL},
+    .clear_keys = (const char *const[]){"C-c", NULL},
+    .disposable = (const char *const[]){CLAUDE_SETTINGS_FILE, CLAUDE_STAGED_FILE, NULL},
+    .setup = claude_setup,
+    .launch = claude_launch,
+    .read_screen = claude_read_screen,
+    .compose = claude_compose,
+    .on_hook = claude_on_hook,
+    .on_line = claude_on_line,
+    .line_marks = (const char *const[]){"\"type\":\"assistant\"", "\"turn_duration\"", "\"queue-operation\"",
+                                        "[Request interrupted by user", "Stop hook feedback",
+                                        "\"compact_boundary\"", NULL},
+    .probe = claude_probe,
+    .answer = claude_answer,
+};

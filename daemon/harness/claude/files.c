@@ -1,0 +1,86 @@
+#include "daemon/harness/claude/files.h"
+
+#include "common/file.h"
+#include "common/limits.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static json_object *load(const char *path, size_t limit)
+{
+    if (!path || !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return NULL;
+    g_autofree char *text = file_read(path, limit, NULL, NULL);
+    return json_load(text && g_str_has_prefix(text, "\ufeff") ? text + strlen("\ufeff") : text);
+}
+
+/* `name` in CLAUDE_CONFIG_DIR if that is set, and otherwise in `usual` under the home directory. */
+static char *user_file(char **env, const char *usual, const char *name)
+{
+    const char *dir = g_environ_getenv(env, "CLAUDE_CONFIG_DIR"), *home = g_environ_getenv(env, "HOME");
+    return dir && *dir ? g_build_filename(dir, name, NULL)
+                       : g_build_filename(home ? home : g_get_home_dir(), usual, name, NULL);
+}
+
+char *claude_hooks_disabled_by(char **env, const char *cwd)
+{
+    g_autofree char *local = g_build_filename(cwd, ".claude/settings.local.json", NULL);
+    g_autofree char *project = g_build_filename(cwd, ".claude/settings.json", NULL);
+    g_autofree char *user = user_file(env, ".claude", "settings.json");
+    const char *by_precedence[] = {local, project, user};
+    for (size_t i = 0; i < G_N_ELEMENTS(by_precedence); i++) {
+        g_autoptr(json_object) settings = load(by_precedence[i], LIMIT_CONFIG_FILE);
+        if (json_get(settings, "disableAllHooks"))
+            return json_flag(settings, "disableAllHooks") ? g_strdup(by_precedence[i]) : NULL;
+    }
+    return NULL;
+}
+
+bool claude_trusts(char **env, const char *dir)
+{
+    g_autofree char *path = user_file(env, "", ".claude.json");
+    g_autoptr(json_object) state = load(path, LIMIT_REQUEST);
+    g_autofree char *at = realpath(dir, NULL);
+    while (at && *at) {
+        if (json_flag(json_get(json_get(state, "projects"), at), "hasTrustDialogAccepted"))
+            return true;
+        /* Trust does not reach into a repository from above. */
+        g_autofree char *git = g_build_filename(at, ".git", NULL);
+        if (g_file_test(git, G_FILE_TEST_EXISTS))
+            break;
+        *strrchr(at, '/') = '\0';
+    }
+    return false;
+}
+
+json_object *claude_read_status(const char *path)
+{
+    return load(path, LIMIT_CONFIG_FILE);
+}
+
+char *claude_find_status(const struct session *session)
+{
+    if (!session->session_file || !session->session_id)
+        return NULL;
+    /* The session file is CONFIG/projects/PROJECT/ID.jsonl. */
+    g_autofree char *dir = g_canonicalize_filename("../../../sessions", session->session_file);
+    g_autofree char *own = g_strdup_printf("%s/%" G_GINT64_FORMAT ".json", dir, session->pid);
+    if (file_size(own) >= 0)
+        return g_steal_pointer(&own);
+
+    /* Behind a wrapper it has another pid. Launches that were killed leave their files, so the newest counts.
+     */
+    char *found = NULL;
+    int64_t newest = 0;
+    g_autoptr(GDir) entries = g_dir_open(dir, 0, NULL);
+    for (const char *name; entries && (name = g_dir_read_name(entries));) {
+        g_autofree char *path = g_build_filename(dir, name, NULL);
+        g_autoptr(json_object) status = g_str_has_suffix(name, ".json") ? claude_read_status(path) : NULL;
+        if (json_is(status, "sessionId", session->session_id) && json_int(status, "startedAt") > newest) {
+            newest = json_int(status, "startedAt");
+            g_free(found);
+            found = g_steal_pointer(&path);
+        }
+    }
+    return found;
+}

@@ -1,0 +1,20 @@
+/*
+ * Permission requests and questions. Each is a dialog on the screen and a hook that waits for our reply, and
+ * either can settle it. Several can be open at once, of which the core is shown the oldest. They are kept in
+ * the memo's `requests`.
+ */
+#pragma once
+
+#include "daemon/harness/harness.h"
+
+/* What a tool call acts on, such as its command or file, from a payload's `tool_input`. */
+const char *claude_tool_subject(json_object *input);
+
+void claude_requests_add(struct session *session, json_object *record);
+bool claude_requests_pending(const struct session *session);
+/* A tool has ended, so a person has settled its request, if it had one. */
+void claude_requests_tool_ended(struct session *session, json_object *payload);
+/* No dialog was open at `time`, so the requests from before it are settled. */
+void claude_requests_settle_before(struct session *session, int64_t time);
+/* Reports the oldest request, unless the core has it already. */
+void claude_requests_show(struct session *session);
