@@ -83,21 +83,28 @@ bool text_is_blank(const char *text)
     return !text || !text[strspn(text, " \t\r\n\f\v")];
 }
 
+static bool same_letter(char a, char b)
+{
+    return g_ascii_tolower(a) == g_ascii_tolower(b);
+}
+
+/* Swapping two neighbours counts as one edit, since it is the commonest slip. */
 static size_t edit_distance(const char *a, const char *b)
 {
-    size_t width = strlen(b);
-    g_autofree size_t *row = g_new(size_t, width + 1);
-    for (size_t j = 0; j <= width; j++)
-        row[j] = j;
-    for (; *a; a++) {
-        size_t diagonal = row[0]++;
-        for (size_t j = 1; j <= width; j++) {
-            size_t replaced = diagonal + (g_ascii_tolower(*a) != g_ascii_tolower(b[j - 1]));
-            diagonal = row[j];
-            row[j] = MIN(replaced, MIN(row[j], row[j - 1]) + 1);
+    size_t height = strlen(a) + 1, width = strlen(b) + 1;
+    g_autofree size_t *cost = g_new(size_t, height * width);
+    for (size_t i = 0; i < height; i++) {
+        for (size_t j = 0; j < width; j++) {
+            size_t at = i * width + j, best = i + j;
+            if (i && j)
+                best = MIN(cost[at - width - 1] + !same_letter(a[i - 1], b[j - 1]),
+                           MIN(cost[at - 1], cost[at - width]) + 1);
+            if (i > 1 && j > 1 && same_letter(a[i - 1], b[j - 2]) && same_letter(a[i - 2], b[j - 1]))
+                best = MIN(best, cost[at - 2 * width - 2] + 1);
+            cost[at] = best;
         }
     }
-    return row[width];
+    return cost[height * width - 1];
 }
 
 const char *text_nearest(const char *word, const char *const *choices)

@@ -8,7 +8,7 @@ enum {
     WIDEST = 100,
     NARROWEST = 60,
     COMMAND_COLUMN = 14,
-    FLAG_COLUMN = 26,
+    FLAG_COLUMN = 28,
 };
 
 /* Appends `text` and a newline, with the cursor at `indent`, wrapping to that. */

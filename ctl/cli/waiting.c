@@ -151,14 +151,18 @@ static bool on_message(struct waiter *waiter, json_object *message, GError **err
     return true;
 }
 
+static void leave_blocked(struct waiter *waiter, struct awaited *one)
+{
+    one->outcome = json_object_get(one->blocked);
+    waiter->ended++;
+}
+
 static void on_typed(struct waiter *waiter)
 {
     struct awaited *one = waiter->asked;
     enum question_result result = question_read(waiter->client, one->blocked);
-    if (result == QUESTION_LEFT) {
-        one->outcome = json_object_get(one->blocked);
-        waiter->ended++;
-    }
+    if (result == QUESTION_LEFT)
+        leave_blocked(waiter, one);
     if (result == QUESTION_ATTACHED) {
         waiter->asked = NULL;
         recheck_question(waiter, one);
@@ -239,6 +243,9 @@ static bool wait_through_restarts(struct waiter *waiter, GError **error)
     while (!ok && client_recover(waiter->client, error));
     waiter->client->deadline = 0;
     progress_clear();
+    for (struct awaited *one = waiter->all; one->target; one++)
+        if (one->blocked && is_pending(one))
+            leave_blocked(waiter, one);
     if (waiter->asked)
         question_withdraw("It still needs an answer.");
     if (!ok && is_late(waiter))

@@ -32,21 +32,32 @@ static bool check_peer(int fd, GError **error)
     return false;
 }
 
-int connect_to_daemon(GError **error)
+int connect_to_socket(const char *path)
 {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
-    if (g_strlcpy(address.sun_path, path_socket(), sizeof address.sun_path) >= sizeof address.sun_path) {
-        fail(error, ERR_CONFIG, "%s is too long for a socket: the limit is %zu bytes", path_socket(),
-             sizeof address.sun_path - 1);
+    if (g_strlcpy(address.sun_path, path, sizeof address.sun_path) >= sizeof address.sun_path) {
         errno = ENAMETOOLONG;
         return -1;
     }
     auto_fd int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     if (fd >= 0 && connect(fd, (const struct sockaddr *)&address, sizeof address) == 0)
+        return g_steal_fd(&fd);
+    if (errno == ECONNREFUSED || errno == ECONNRESET)
+        errno = ENOENT;
+    return -1;
+}
+
+int connect_to_daemon(GError **error)
+{
+    auto_fd int fd = connect_to_socket(path_socket());
+    if (fd >= 0)
         return check_peer(fd, error) ? g_steal_fd(&fd) : -1;
-    int cause = errno == ECONNREFUSED || errno == ECONNRESET ? ENOENT : errno;
+    int cause = errno;
     if (cause == ENOENT)
         fail(error, ERR_UNREACHABLE, "no daemon is listening on %s", path_socket());
+    else if (cause == ENAMETOOLONG)
+        fail(error, ERR_CONFIG, "%s is too long for a socket: the limit is %zu bytes", path_socket(),
+             sizeof(struct sockaddr_un){0}.sun_path - 1);
     else
         fail(error, ERR_UNREACHABLE, "cannot connect to %s: %s", path_socket(), g_strerror(cause));
     errno = cause;

@@ -3,6 +3,9 @@
 
 #include "common/error.h"
 
+/* A descriptor, or -1 with errno set: to ENOENT if nothing listens. */
+int connect_to_socket(const char *path);
+
 /*
  * Both return a blocking descriptor whose peer runs as our own user, or -1. If nothing listens, the first
  * fails with ERR_UNREACHABLE and errno ENOENT, and the second starts the daemon.

@@ -1,12 +1,22 @@
 #include "ctl/cli/catalog.h"
 
+#include <string.h>
+
 static const struct column columns[] = {
-    {"HARNESS"}, {"FROM"}, {"STATUS"}, {"PROGRAM", COLUMN_SHRINKS}, {"DESCRIPTION", COLUMN_SHRINKS}, {0},
+    {"HARNESS"},
+    {"FROM"},
+    {"STATUS"},
+    {"PROGRAM", COLUMN_SHRINKS | COLUMN_OPTIONAL},
+    {"DESCRIPTION", COLUMN_SHRINKS},
+    {0},
 };
 
 static void add_harness(struct table *table, json_object *harness)
 {
     const char *problem = json_str(harness, "error");
+    g_autofree char *prefix = g_strdup_printf("harness %s: ", json_str(harness, "id"));
+    if (problem && g_str_has_prefix(problem, prefix))
+        problem += strlen(prefix);
     table_add(table, STYLE_PLAIN, json_str(harness, "id"));
     table_add(table, STYLE_PLAIN, json_str(harness, "origin"));
     if (problem)

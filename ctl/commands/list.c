@@ -20,25 +20,27 @@ enum member {
     TURNS,
     TOKENS,
     WINDOW,
+    CHANGES,
     CREATED,
     MEMBERS
 };
 
 static const char *const keys[MEMBERS + 1] = {
-    "id",     "name", "role",  "harness",        "group",          "state",
-    "reason", "tool", "turns", "context_tokens", "context_window", "created_at",
+    "id",   "name",  "role",           "harness",        "group",   "state",      "reason",
+    "tool", "turns", "context_tokens", "context_window", "changes", "created_at",
 };
 
 static const struct column columns[] = {
     {"ID"},
     {"NAME", COLUMN_SHRINKS},
-    {"ROLE", COLUMN_SHRINKS},
-    {"HARNESS"},
-    {"GROUP", COLUMN_SHRINKS | COLUMN_OPTIONAL},
+    {"ROLE", COLUMN_SHRINKS | COLUMN_SPARE},
+    {"HARNESS", COLUMN_SPARE},
+    {"GROUP", COLUMN_SHRINKS | COLUMN_OPTIONAL | COLUMN_SPARE},
     {"STATE"},
     {"DOING", COLUMN_SHRINKS},
-    {"TURNS"},
-    {"CONTEXT"},
+    {"TURNS", COLUMN_SPARE},
+    {"CONTEXT", COLUMN_SPARE},
+    {"CHANGES", COLUMN_SHRINKS | COLUMN_OPTIONAL},
     {"AGE"},
     {0},
 };
@@ -57,6 +59,7 @@ static void add_agent(struct table *table, const struct span *agent, GStringChun
               format_doing(state, span_str(agent[REASON], strings), span_str(agent[TOOL], strings)));
     table_add(table, STYLE_PLAIN, turns);
     table_add(table, STYLE_PLAIN, format_context(span_int(agent[TOKENS]), span_int(agent[WINDOW])).text);
+    table_add(table, STYLE_PLAIN, span_str(agent[CHANGES], strings));
     table_add(table, STYLE_DIM, format_age(now - span_int(agent[CREATED])).text);
 }
 

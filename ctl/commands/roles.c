@@ -3,8 +3,8 @@
 static const struct column columns[] = {
     {"ROLE"},
     {"FROM"},
-    {"HARNESS", COLUMN_OPTIONAL},
-    {"PERMISSIONS", COLUMN_OPTIONAL},
+    {"HARNESS", COLUMN_OPTIONAL | COLUMN_SPARE},
+    {"PERMISSIONS", COLUMN_OPTIONAL | COLUMN_SPARE},
     {"DESCRIPTION", COLUMN_SHRINKS},
     {0},
 };

@@ -1,17 +1,28 @@
+#include "common/file.h"
+#include "common/paths.h"
 #include "ctl/cli/args.h"
+#include "ctl/client/connect.h"
 #include "ctl/render/output.h"
 
 #include <errno.h>
+
+static bool tmux_is_running(void)
+{
+    g_autofree char *path = g_build_filename(path_runtime_dir(), "tmux.sock", NULL);
+    auto_fd int fd = connect_to_socket(path);
+    return fd >= 0;
+}
 
 static int run(const struct args *args, struct client *client, GError **error)
 {
     bool all = args_has(args, "all");
     client->never_start = true;
     if (!client_connect(client, NULL) && errno == ENOENT) {
-        if (all)
-            out_complain("the daemon is not running, so nothing was stopped; any other command starts it");
-        else
-            out_hint("The daemon is not running.");
+        if (all && tmux_is_running())
+            return fail(error, ERR_UNREACHABLE,
+                        "the daemon is not running, but its tmux is; run \"subagentctl list\" to start it, "
+                        "then this again");
+        out_hint("The daemon is not running.");
         return 0;
     }
     g_autoptr(json_object) result = client_call(client, "daemon.shutdown", args_params(args), error);

@@ -76,6 +76,7 @@ static void print_agent(json_object *agent)
     if (!json_is(agent, "worktree", json_str(agent, "cwd")))
         print_text(agent, "worktree");
     print_text(agent, "branch");
+    print_text(agent, "changes");
     print_time(agent, "started", "created_at");
     print_time(agent, "updated", "updated_at");
 }

@@ -8,6 +8,7 @@
 enum {
     GAP = 2,
     NARROWEST = 8,
+    READABLE = 18,
     LONGEST_CELL = 200,
     LABEL_WIDTH = 13,
 };
@@ -64,26 +65,33 @@ void table_add(struct table *table, enum style style, const char *text)
     g_array_append_val(table->cells, cell);
 }
 
-/* Takes from the widest column that shrinks, until the table fits or none can give more. */
-static void fit(struct table *table, size_t available)
+/* The table's width if no column that shrinks were wider than `limit`. */
+static size_t total_width(const struct table *table, size_t limit)
 {
     size_t total = 0;
-    for (size_t i = 0; i < table->count; i++) {
-        if (table->widths[i] || !(table->columns[i].traits & COLUMN_OPTIONAL)) {
+    for (size_t i = 0; i < table->count; i++)
+        if (table->widths[i])
+            total += (total ? GAP : 0) +
+                     MIN(table->widths[i], table->columns[i].traits & COLUMN_SHRINKS ? limit : SIZE_MAX);
+    return total;
+}
+
+static void fit(struct table *table, size_t available)
+{
+    for (size_t i = 0; i < table->count; i++)
+        if (table->widths[i] || !(table->columns[i].traits & COLUMN_OPTIONAL))
             table->widths[i] = MAX(table->widths[i], strlen(table->columns[i].title));
-            total += table->widths[i] + (total ? GAP : 0);
-        }
-    }
-    for (; available && total > available; total--) {
-        size_t *widest = NULL;
-        for (size_t i = 0; i < table->count; i++)
-            if ((table->columns[i].traits & COLUMN_SHRINKS) &&
-                table->widths[i] > (widest ? *widest : NARROWEST))
-                widest = &table->widths[i];
-        if (!widest)
-            break;
-        --*widest;
-    }
+    if (!available)
+        return;
+    for (size_t i = table->count; i-- > 0 && total_width(table, READABLE) > available;)
+        if (table->columns[i].traits & COLUMN_SPARE)
+            table->widths[i] = 0;
+    size_t limit = 2 * LONGEST_CELL;
+    while (limit > NARROWEST && total_width(table, limit) > available)
+        limit--;
+    for (size_t i = 0; i < table->count; i++)
+        if (table->columns[i].traits & COLUMN_SHRINKS)
+            table->widths[i] = MIN(table->widths[i], limit);
 }
 
 void table_print(struct table *table)

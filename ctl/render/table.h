@@ -6,6 +6,7 @@
 enum column_traits {
     COLUMN_SHRINKS = 1,  /* is cut when the terminal is narrow */
     COLUMN_OPTIONAL = 2, /* is left out if all its cells are empty */
+    COLUMN_SPARE = 4,    /* is left out before others are cut short; the last of them first */
 };
 
 struct column {
