@@ -178,13 +178,13 @@ static void test_prompt_typed_meanwhile_keeps_its_own_answer(void **state)
     assert_told("turn() entry(one) done(one) accepted(mine) entry(mine) turn() entry(two) done(two)");
 }
 
-static void test_requests_are_shown_in_turn(void **state)
+static void test_requests_last_until_answered_or_off_the_screen(void **state)
 {
     hook("PermissionRequest", "'tool_name':'Bash','tool_input':{'command':'a'}");
     hook("PermissionRequest", "'tool_name':'Bash','tool_input':{'command':'b'},'agent_id':'x'");
     hook("PostToolUse", "'tool_name':'Read','tool_input':{'file_path':'c'}");
     status("waiting");
-    assert_told("blocked(Bash: a)");
+    assert_told("blocked(Bash: a) blocked(Bash: b)");
 
     g_autoptr(json_object) request = parse("'id':'2'");
     struct answer answer = {.request = request, .verdict = ANSWER_ALLOW};
@@ -193,7 +193,7 @@ static void test_requests_are_shown_in_turn(void **state)
     g_free(answer.reply);
     claude_probe(&session);
     status("busy");
-    assert_told("blocked(Bash: b) unblocked()");
+    assert_told("unblocked()");
 }
 
 int main(void)
@@ -206,7 +206,7 @@ int main(void)
         TEST(test_overruled_stop_then_escape_is_not_done),
         TEST(test_task_that_ended_during_the_last_response),
         TEST(test_prompt_typed_meanwhile_keeps_its_own_answer),
-        TEST(test_requests_are_shown_in_turn),
+        TEST(test_requests_last_until_answered_or_off_the_screen),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -202,7 +202,7 @@ static void on_tool(struct session *session, json_object *payload, int64_t time)
         json_set_int(run, "unlogged", json_int(run, "unlogged") + 1);
         overrule_stop(session);
     }
-    if (session->working && !claude_requests_pending(session))
+    if (session->working)
         REPORT(session, REPORT_TOOL, .name = json_str(payload, "tool_name"),
                .text = claude_tool_subject(json_get(payload, "tool_input")));
 }
@@ -219,9 +219,8 @@ static void on_session_end(struct session *session)
 {
     /* Without a terminal there is no other confirmation. With one, a person or a signal is ending it. */
     json_object *stop = proposed_stop(session);
-    if (!json_is(session->spec, "backend", "spawn"))
-        return;
-    if (stop && !json_flag(stop, "overruled"))
+    if (json_is(session->spec, "backend", "spawn") && stop && !json_flag(stop, "overruled") &&
+        !awaits_agents(json_get(json_get(stop, "payload"), "background_tasks")))
         confirm_stop(session, true);
 }
 
@@ -239,7 +238,7 @@ void claude_on_hook(struct session *session, json_object *record)
         claude_requests_add(session, record);
     } else if (g_str_has_prefix(event, "PostToolUse")) {
         claude_requests_tool_ended(session, payload);
-        if (!claude_requests_pending(session))
+        if (!json_flag(session->memo, "dialog"))
             REPORT(session, REPORT_TOOL_DONE);
     } else if (strcmp(event, "SessionEnd") == 0) {
         on_session_end(session);
@@ -435,11 +434,10 @@ void claude_probe(struct session *session)
     if (!session->working)
         return;
     g_autoptr(json_object) status = read_status(session);
-    if (status) {
-        bool settled = has_settled(session, json_int(status, "statusUpdatedAt"));
-        follow_dialogs(session, status, settled);
-        if (json_is(status, "status", "idle") || json_is(status, "status", "shell"))
-            on_rest(session, status, settled);
-    }
-    claude_requests_show(session);
+    if (!status)
+        return;
+    bool settled = has_settled(session, json_int(status, "statusUpdatedAt"));
+    follow_dialogs(session, status, settled);
+    if (json_is(status, "status", "idle") || json_is(status, "status", "shell"))
+        on_rest(session, status, settled);
 }

@@ -1,7 +1,5 @@
 #include "daemon/harness/claude/requests.h"
 
-#include "common/file.h"
-#include "common/journal.h"
 #include "daemon/harness/claude/phases.h"
 
 #include <string.h>
@@ -49,16 +47,16 @@ void claude_requests_add(struct session *session, json_object *record)
     g_autofree char *text = describe(payload);
     json_set_str(request, "id", json_str(record, "request"));
     json_set_int(request, "time", json_int(record, "time"));
-    json_set_str(request, "text", text);
-    json_set_bool(request, "question", json_is(payload, "tool_name", QUESTION_TOOL));
-    /* These tools are only approved by a reply that hands their input back. */
-    if (json_flag(request, "question") || json_is(payload, "tool_name", "ExitPlanMode"))
-        json_set(request, "input", json_object_get(json_get(payload, "tool_input")));
-
+    json_set_int(request, "hash", g_str_hash(text));
     if (!json_get(session->memo, "requests"))
         json_set(session->memo, "requests", json_object_new_array());
     json_object_array_add(json_get(session->memo, "requests"), request);
-    claude_requests_show(session);
+
+    /* These tools are only approved by a reply that hands their input back. */
+    bool question = json_is(payload, "tool_name", QUESTION_TOOL);
+    bool echoed = question || json_is(payload, "tool_name", "ExitPlanMode");
+    REPORT(session, REPORT_BLOCKED, .name = question ? "question" : "permission", .text = text,
+           .id = json_str(record, "request"), .detail = echoed ? json_get(payload, "tool_input") : NULL);
 }
 
 bool claude_requests_pending(const struct session *session)
@@ -66,37 +64,19 @@ bool claude_requests_pending(const struct session *session)
     return json_count(json_get(session->memo, "requests")) > 0;
 }
 
-void claude_requests_show(struct session *session)
-{
-    json_object *request = json_at(json_get(session->memo, "requests"), 0);
-    if (!request || json_flag(request, "shown"))
-        return;
-    json_set_bool(request, "shown", true);
-    /* The core may answer at once, which takes it off the list. */
-    g_autoptr(json_object) held = json_object_get(request);
-    REPORT(session, REPORT_BLOCKED, .name = json_flag(held, "question") ? "question" : "permission",
-           .text = json_str(held, "text"), .id = json_str(held, "id"), .detail = json_get(held, "input"));
-}
-
+/* The core then releases the hook, which a tool that a person has approved still waits for. */
 static void settle(struct session *session, size_t index)
 {
-    json_object *requests = json_get(session->memo, "requests"), *request = json_at(requests, index);
-    /* A tool that a person has approved still waits for the hook to end. */
-    g_autofree char *reply =
-        g_strconcat(session->dir, "/" JOURNAL_REPLY_PREFIX, json_str(request, "id"), NULL);
-    if (file_size(reply) < 0)
-        file_write(reply, "", 0, NULL);
-    bool shown = json_flag(request, "shown");
+    json_object *requests = json_get(session->memo, "requests");
+    REPORT(session, REPORT_UNBLOCKED, .id = json_str(json_at(requests, index), "id"));
     json_object_array_del_idx(requests, index, 1);
-    if (shown)
-        REPORT(session, REPORT_UNBLOCKED);
 }
 
 void claude_requests_tool_ended(struct session *session, json_object *payload)
 {
-    g_autofree char *text = claude_requests_pending(session) ? describe(payload) : NULL;
+    g_autofree char *text = describe(payload);
     JSON_EACH (request, json_get(session->memo, "requests")) {
-        if (json_is(request, "text", text)) {
+        if (json_int(request, "hash") == g_str_hash(text)) {
             settle(session, request_at);
             break;
         }
@@ -135,15 +115,13 @@ static json_object *make_answers(json_object *questions, const char *text)
 
 bool claude_answer(struct session *session, struct answer *answer, GError **error)
 {
-    const char *id = json_str(answer->request, "id");
-    json_object *requests = json_get(session->memo, "requests"), *request = json_at(requests, 0);
-    if (!id || !json_is(request, "id", id))
-        return fail(error, ERR_REFUSED, "this dialog takes keys: see it with peek, and answer with --keys");
-    bool question = json_flag(request, "question");
+    if (json_is(answer->request, "kind", "dialog"))
+        return fail(error, ERR_REFUSED, "this dialog takes keys: use answer --keys, or attach");
+    bool question = json_is(answer->request, "kind", "question");
     if (question && answer->verdict == ANSWER_ALLOW)
         return fail(error, ERR_USAGE, "this is a question: answer with text, an option's number, or deny");
 
-    json_object *decision = json_object_new_object(), *input = json_get(request, "input");
+    json_object *decision = json_object_new_object(), *input = json_get(answer->request, "detail");
     bool allow = answer->verdict == (question ? ANSWER_TEXT : ANSWER_ALLOW);
     json_set_str(decision, "behavior", allow ? "allow" : "deny");
     if (allow && question)
@@ -160,7 +138,11 @@ bool claude_answer(struct session *session, struct answer *answer, GError **erro
     json_set(output, "decision", decision);
     json_set(reply, "hookSpecificOutput", output);
     answer->reply = g_strdup(json_text(reply));
-    json_object_array_del_idx(requests, 0, 1);
+
+    json_object *requests = json_get(session->memo, "requests");
+    JSON_EACH (request, requests)
+        if (json_is(request, "id", json_str(answer->request, "id")))
+            json_object_array_del_idx(requests, request_at, 1);
     /* The status file tells of this dialog for a moment longer, which must not count as another one. */
     json_object_object_del(session->memo, "seen");
     return true;

@@ -1,7 +1,6 @@
 /*
  * Permission requests and questions. Each is a dialog on the screen and a hook that waits for our reply, and
- * either can settle it. Several can be open at once, of which the core is shown the oldest. They are kept in
- * the memo's `requests`.
+ * either can settle it. No hook tells when a person does, so the open ones are kept in the memo's `requests`.
  */
 #pragma once
 
@@ -16,5 +15,3 @@ bool claude_requests_pending(const struct session *session);
 void claude_requests_tool_ended(struct session *session, json_object *payload);
 /* No dialog was open at `time`, so the requests from before it are settled. */
 void claude_requests_settle_before(struct session *session, int64_t time);
-/* Reports the oldest request, unless the core has it already. */
-void claude_requests_show(struct session *session);
