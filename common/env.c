@@ -6,6 +6,7 @@
 /* A name that does not end in "=" is a prefix. */
 static const char *const markers[] = {
     "SUBAGENT_ID=",
+    "SUBAGENT_SPARE=",
     "SUBAGENT_RUNTIME=",
     "SUBAGENT_LAUNCH=",
     "TMUX=",

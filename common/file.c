@@ -16,16 +16,30 @@ void fd_close(int *fd)
     errno = saved;
 }
 
-bool fd_write(int fd, const void *data, size_t length)
+static bool write_all(int fd, const char *data, size_t length, bool patient)
 {
-    for (const char *at = data; length;) {
-        ssize_t count = TEMP_FAILURE_RETRY(write(fd, at, length));
-        if (count < 0)
+    while (length) {
+        ssize_t count = TEMP_FAILURE_RETRY(write(fd, data, length));
+        if (count >= 0) {
+            data += count;
+            length -= (size_t)count;
+        } else if (patient && (errno == ENOSPC || errno == EDQUOT)) {
+            g_usleep(G_USEC_PER_SEC / 4);
+        } else {
             return false;
-        at += count;
-        length -= (size_t)count;
+        }
     }
     return true;
+}
+
+bool fd_write(int fd, const void *data, size_t length)
+{
+    return write_all(fd, data, length, false);
+}
+
+bool fd_write_patiently(int fd, const void *data, size_t length)
+{
+    return write_all(fd, data, length, true);
 }
 
 bool file_write(const char *path, const void *data, gssize length, GError **error)

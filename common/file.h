@@ -11,6 +11,8 @@ void fd_close(int *fd);
 
 /* Writes all of `data`, or fails with errno set. */
 bool fd_write(int fd, const void *data, size_t length);
+/* The same, but on a full disk it waits for room. Not for the daemon, whose loop must never wait. */
+bool fd_write_patiently(int fd, const void *data, size_t length);
 
 /* Publishes a 0600 file whole, by rename. It survives a crash of ours, but is not synced. -1 means a string.
  */

@@ -15,17 +15,8 @@ static bool append_line(int fd, const GString *line)
     char last = '\n';
     if (end > 0 && pread(fd, &last, 1, end - 1) < 0)
         return false;
-    size_t done = last == '\n';
-    while (done < line->len) {
-        ssize_t count = write(fd, line->str + done, line->len - done);
-        if (count >= 0)
-            done += (size_t)count;
-        else if (errno == ENOSPC || errno == EDQUOT)
-            g_usleep(G_USEC_PER_SEC / 4);
-        else if (errno != EINTR)
-            return false;
-    }
-    return true;
+    size_t spare = last == '\n';
+    return fd_write_patiently(fd, line->str + spare, line->len - spare);
 }
 
 bool journal_append(const char *dir, int64_t launch, const char *event, json_object *record, GError **error)

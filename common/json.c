@@ -121,6 +121,15 @@ void json_set_bool(json_object *object, const char *key, bool value)
 
 void json_append_string(GString *out, const char *text)
 {
+    const char *end = text;
+    while (end && (unsigned char)*end >= ' ' && *end != '"' && *end != '\\')
+        end++;
+    if (end && !*end) {
+        g_string_append_c(out, '"');
+        g_string_append_len(out, text, end - text);
+        g_string_append_c(out, '"');
+        return;
+    }
     g_autoptr(json_object) string = text ? json_object_new_string(text) : NULL;
     g_string_append(out, json_text(string));
 }

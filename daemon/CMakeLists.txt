@@ -16,3 +16,6 @@ target_link_libraries(guard common)
 file(GLOB git_sources CONFIGURE_DEPENDS git/*.c)
 program(subagent-git libexec/subagentd ${git_sources})
 target_link_libraries(subagent-git common)
+
+program(runner libexec/subagentd runner/main.c runner/descendants.c runner/output.c)
+target_link_libraries(runner common)

@@ -2,6 +2,7 @@
 
 #include "common/env.h"
 #include "common/file.h"
+#include "common/runner.h"
 #include "daemon/os/loop.h"
 
 #include <errno.h>
@@ -49,8 +50,9 @@ static void reap(evutil_socket_t pidfd, short what, void *data)
 
 static pid_t spawn(const struct command *command, GError **error)
 {
-    g_auto(GStrv) own = command->env ? NULL : env_without_markers(environ);
-    char *const *env = own ? own : command->env;
+    g_auto(GStrv) env = command->env ? g_strdupv((char **)command->env) : env_without_markers(environ);
+    if (g_getenv(RUNNER_SPARE_VARIABLE))
+        env = g_environ_setenv(env, RUNNER_SPARE_VARIABLE, g_getenv(RUNNER_SPARE_VARIABLE), TRUE);
     const char *cwd = command->cwd ? command->cwd : "/";
     g_autofree char *program = env_find_program(env, cwd, command->argv[0], error);
     if (!program)
@@ -65,8 +67,8 @@ static pid_t spawn(const struct command *command, GError **error)
                         (command->out ? 0 : G_SPAWN_STDOUT_TO_DEV_NULL) |
                         (command->err ? 0 : G_SPAWN_STDERR_TO_DEV_NULL);
     pid_t pid;
-    return g_spawn_async_with_fds(cwd, (char **)argv->pdata, (char **)env, flags, in_child, (void *)command,
-                                  &pid, command->in ? command->in : -1, command->out ? command->out : -1,
+    return g_spawn_async_with_fds(cwd, (char **)argv->pdata, env, flags, in_child, (void *)command, &pid,
+                                  command->in ? command->in : -1, command->out ? command->out : -1,
                                   command->err ? command->err : -1, error)
                ? pid
                : -1;

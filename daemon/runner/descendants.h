@@ -1,0 +1,5 @@
+/* The processes below the runner. It is a subreaper, so none can leave by forking twice or calling setsid. */
+#pragma once
+
+/* Sends `signal`, which may be 0, to each that is not spared, and returns how many took it. */
+int descendants_signal(const char *agent_dir, int signal);

@@ -1,0 +1,17 @@
+/*
+ * Copies a program's output to a file and to the pane. The file keeps its size, so offsets in it stay true,
+ * but what has left the rolling tail becomes a hole.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+struct output {
+    int pipe; /* non-blocking; -1 after its end */
+    int file;
+    off_t size, hole_end;
+};
+
+/* Copies one chunk, and returns whether there was one. */
+bool output_copy(struct output *output);
