@@ -28,3 +28,8 @@ struct stroke {
 GArray *strokes_new(void);
 void strokes_add(GArray *strokes, enum stroke_kind kind, const char *text);
 void strokes_add_keys(GArray *strokes, const char *const *keys);
+
+/* `text` with LF line ends, and without the control characters that could end a paste or act as keys. */
+char *strokes_safe_text(const char *text);
+/* A screen's text without its empty rows, for a message. */
+char *screen_compact(const char *text);
