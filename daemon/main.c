@@ -1,7 +1,12 @@
 /* subagentd: starts each part in order, runs the loop, and leaves agents and jobs running when it ends. */
 #include "common/file.h"
 #include "common/paths.h"
+#include "daemon/agent/recover.h"
+#include "daemon/agent/remove.h"
+#include "daemon/api/methods.h"
 #include "daemon/api/server.h"
+#include "daemon/config/config.h"
+#include "daemon/events/notify.h"
 #include "daemon/os/log.h"
 #include "daemon/os/loop.h"
 #include "daemon/store/store.h"
@@ -70,6 +75,11 @@ static void on_terminate(evutil_socket_t signal, short what, void *data)
     event_base_loopbreak(loop_base());
 }
 
+static void on_hangup(evutil_socket_t signal, short what, void *data)
+{
+    daemon_reload(NULL);
+}
+
 static void on_signal(int signal, event_callback_fn handler)
 {
     evsignal_add(evsignal_new(loop_base(), signal, handler, NULL), NULL);
@@ -80,8 +90,13 @@ static bool start(GError **error)
     g_autofree char *database = g_build_filename(path_state_dir(), "state.db", NULL);
     on_signal(SIGTERM, on_terminate);
     on_signal(SIGINT, on_terminate);
-    return path_make_private(path_state_dir(), error) && lock_state(error) &&
-           path_make_private(path_runtime_dir(), error) && store_open(database, error) && server_start(error);
+    on_signal(SIGHUP, on_hangup);
+    if (!path_make_private(path_state_dir(), error) || !lock_state(error) || !config_load(error) ||
+        !path_make_private(path_runtime_dir(), error) || !store_open(database, error))
+        return false;
+    notify_start();
+    remove_start();
+    return recover_agents(error) && server_start(error);
 }
 
 static int give_up(const GError *error)

@@ -3,6 +3,10 @@
 
 #include "daemon/api/call.h"
 
+extern const struct method prompt_methods[];
+extern const struct method inspect_methods[];
+extern const struct method control_methods[];
+extern const struct method ref_methods[];
 extern const struct method catalog_methods[];
 extern const struct method daemon_methods[];
 extern const struct method events_methods[];
@@ -13,3 +17,6 @@ json_object *methods_describe(void);
 
 /* The parameters that say where and as whom a client runs: `cwd` and `environ`. */
 extern const struct field caller_fields[];
+
+/* What daemon.reload does, for SIGHUP. */
+bool daemon_reload(GError **error);

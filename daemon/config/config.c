@@ -26,6 +26,7 @@ static const struct field config_fields[] = {
     {"max_depth", FIELD_INT},
     {"linger", FIELD_DURATION},
     {"retention", FIELD_DURATION},
+    {"stalled_after", FIELD_DURATION},
     {"notify", FIELD_STRINGS, .flags = FIELD_ARGV},
     {"harnesses", FIELD_MAP, .members = harness_fields},
     {"repos", FIELD_MAP, .members = repo_fields},
@@ -40,7 +41,11 @@ static void put_in_force(json_object *loaded)
     static const struct {
         const char *key;
         int64_t value;
-    } defaults[] = {{"max_agents", 8}, {"max_depth", 3}, {"linger", 10 * MINUTE}, {"retention", 7 * DAY}};
+    } defaults[] = {{"max_agents", 8},
+                    {"max_depth", 3},
+                    {"linger", 10 * MINUTE},
+                    {"retention", 7 * DAY},
+                    {"stalled_after", 10 * MINUTE}};
     for (size_t i = 0; i < G_N_ELEMENTS(defaults); i++)
         if (!json_get(loaded, defaults[i].key))
             json_set_int(loaded, defaults[i].key, defaults[i].value);

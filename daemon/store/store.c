@@ -143,6 +143,11 @@ static void run_script(const char *sql)
         check(sqlite3_exec(db, sql, NULL, NULL, NULL));
 }
 
+void store_shrink(void)
+{
+    sqlite3_exec(db, "PRAGMA incremental_vacuum", NULL, NULL, NULL);
+}
+
 static void migrate(const char *path)
 {
     int64_t version = store_get_int("PRAGMA user_version", "");

@@ -37,3 +37,6 @@ bool store_commit(GError **error);
 /* Whether a statement has failed since the last commit, so that finding no row proves nothing. */
 bool store_failed(void);
 void store_rollback(void);
+
+/* Gives free pages back to the file system. */
+void store_shrink(void);

@@ -1,0 +1,10 @@
+/* `--after`: a first prompt that waits for other work, and fails if that does. */
+#pragma once
+
+#include "daemon/agent/agent.h"
+
+/* Drops from `rec.after` what has succeeded, and says whether that was all. On a failure it ends the prompt.
+ */
+bool after_is_met(struct agent *agent);
+/* Has the agent woken by the events of what it waits for, or no longer. */
+void after_account(struct agent *agent);

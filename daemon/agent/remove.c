@@ -1,0 +1,168 @@
+#include "daemon/agent/remove.h"
+
+#include "common/duration.h"
+#include "common/paths.h"
+#include "daemon/agent/environment.h"
+#include "daemon/agent/waiters.h"
+#include "daemon/config/config.h"
+#include "daemon/events/events.h"
+#include "daemon/os/child.h"
+#include "daemon/os/log.h"
+#include "daemon/store/keys.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+enum {
+    REMOVALS_PER_TURN = 16
+};
+
+struct sweep {
+    bool dry_run;
+    int64_t before;
+    int64_t reached, serial; /* the age and serial of the last agent visited */
+    json_object *result;
+    struct event *turn;
+    void (*done)(json_object *result, void *data);
+    void *data;
+};
+
+static char *trash_path(const char *id)
+{
+    return g_build_filename(path_state_dir(), "trash", id, NULL);
+}
+
+static struct {
+    bool running, again;
+} emptying;
+
+static void empty_trash(void);
+
+static void on_emptied(const struct child_result *result, void *data)
+{
+    if (result->status)
+        log_warning("cannot delete the files of removed agents: %s", result->err->str);
+    emptying.running = false;
+    if (emptying.again)
+        empty_trash();
+}
+
+static void empty_trash(void)
+{
+    g_autofree char *trash = trash_path(NULL);
+    g_autoptr(GDir) dir = emptying.running ? NULL : g_dir_open(trash, 0, NULL);
+    emptying.again = emptying.running;
+    if (!dir || !g_dir_read_name(dir))
+        return;
+    emptying.running = true;
+    child_run(&(struct command){.argv = CHOICES("/usr/bin/env", "find", trash, "-xdev", "-mindepth", "1",
+                                                "-delete")},
+              on_emptied, NULL);
+}
+
+bool remove_agent(struct agent *agent, GError **error)
+{
+    const struct record *rec = &agent->rec;
+    if (agent->removed)
+        return true;
+    if (rec->live)
+        return fail(error, ERR_REFUSED, "%.8s was given a prompt meanwhile", rec->id);
+    g_autofree char *trash = trash_path(NULL), *doomed = trash_path(rec->id);
+    g_autoptr(GString) view = g_string_new(NULL);
+    record_append_view(view, rec);
+    store_write("DELETE FROM prompts WHERE agent = ?", "i", rec->serial);
+    store_write("DELETE FROM agents WHERE serial = ?", "i", rec->serial);
+    events_record("agent.removed", rec->id, view->str);
+    if (!store_commit(error))
+        return false;
+
+    agent->removed = true;
+    environment_remove(rec->id);
+    if (g_mkdir_with_parents(trash, 0700) < 0 || (rename(agent->dir, doomed) < 0 && errno != ENOENT))
+        log_warning("cannot remove %s: %s", agent->dir, g_strerror(errno));
+    empty_trash();
+    waiters_wake(agent);
+    return true;
+}
+
+static void expire(struct sweep *sweep, struct agent *agent)
+{
+    g_autoptr(GError) error = NULL;
+    if (agent->rec.changes)
+        fail(&error, ERR_REFUSED, "it has unmerged changes: %s", agent->rec.changes);
+    else if (!sweep->dry_run)
+        remove_agent(agent, &error);
+    if (!error) {
+        json_object_array_add(json_get(sweep->result, "removed"), json_object_new_string(agent->rec.id));
+        return;
+    }
+    json_object *kept = json_object_new_object();
+    json_set_str(kept, "id", agent->rec.id);
+    json_set_str(kept, "reason", error->message);
+    json_object_array_add(json_get(sweep->result, "kept"), kept);
+}
+
+static void finish(struct sweep *sweep)
+{
+    if (!sweep->dry_run) {
+        /* A key outlives a short retention, so that a client's retry is still recognised. */
+        keys_expire(MIN(sweep->before, now_ms() - DAY));
+        events_expire(MIN(sweep->before, now_ms() - HOUR));
+        store_commit(NULL);
+        store_shrink();
+    }
+    if (sweep->done)
+        sweep->done(sweep->result, sweep->data);
+    else
+        json_object_put(sweep->result);
+    event_free(sweep->turn);
+    g_free(sweep);
+}
+
+static void on_turn(evutil_socket_t fd, short what, void *data)
+{
+    struct sweep *sweep = data;
+    for (int i = 0; i < REMOVALS_PER_TURN; i++) {
+        g_autofree char *id = store_get_text("SELECT id FROM agents INDEXED BY agents_age WHERE (updated_at, "
+                                             "serial) > (?, ?) AND updated_at <= ?"
+                                             " AND NOT live ORDER BY updated_at, serial LIMIT 1",
+                                             "iii", sweep->reached, sweep->serial, sweep->before);
+        g_autoptr(agent_t) agent = id ? agent_get(id) : NULL;
+        if (!agent) {
+            finish(sweep);
+            return;
+        }
+        sweep->reached = agent->rec.updated_at;
+        sweep->serial = agent->rec.serial;
+        expire(sweep, agent);
+    }
+    timer_set(sweep->turn, 0);
+}
+
+void remove_expired(bool dry_run, void (*done)(json_object *result, void *data), void *data)
+{
+    struct sweep *sweep = g_new(struct sweep, 1);
+    *sweep = (struct sweep){
+        .dry_run = dry_run,
+        .before = now_ms() - json_int(config(), "retention"),
+        .result = json_load("{\"removed\": [], \"kept\": []}"),
+        .turn = evtimer_new(loop_base(), on_turn, sweep),
+        .done = done,
+        .data = data,
+    };
+    timer_set(sweep->turn, 0);
+}
+
+static void on_day(evutil_socket_t fd, short what, void *data)
+{
+    empty_trash();
+    remove_expired(false, NULL, NULL);
+    timer_set(data, DAY);
+}
+
+void remove_start(void)
+{
+    /* Not at once: the client that started us may be about to ask for an old result. */
+    struct event *daily = evtimer_new(loop_base(), on_day, event_self_cbarg());
+    timer_set(daily, HOUR);
+}
