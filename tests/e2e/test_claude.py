@@ -50,11 +50,12 @@ def test_done_only_after_a_background_subagent(box, model, program, backend):
     assert (box.status(agent)["prompt"], box.status(agent)["turns"]) == (1, 3)
 
 
-def test_done_only_after_a_background_shell(box, model, program):
+@both_backends
+def test_done_only_after_a_background_shell(box, model, program, backend):
     latch = box.latch()
     background = Tool("Bash", {"command": latch.command, "run_in_background": True})
     tag = model.script(Reply(tools=[background]), "It is running.", "It has passed.")
-    agent = program.spawn(f"Test. {tag}", "--permissions", "bypass")
+    agent = program.spawn(f"Test. {tag}", "--permissions", "bypass", "--backend", backend)
     box.until_status(agent, state="working", reason="background")
     assert_still_working(box, agent)
     latch.open()
@@ -168,7 +169,7 @@ def test_settings_reach_the_model(box, model, program):
     box.role("narrow", tools=["read", "Grep", "Bash"], disallowed_tools=["Bash"], thinking="high")
     box.wait(program.spawn("Hello.", role="narrow"))
     body = model.requests[0].body
-    assert {tool["name"] for tool in body["tools"]} == {"Read", "Grep"}
+    assert {tool["name"] for tool in body["tools"]} - {"DeferredToolPlaceholder"} == {"Read", "Grep"}
     assert body["output_config"]["effort"] == "high"
 
     box.wait(program.spawn("Hello.", "--thinking", "off", "--model", program.other_model[0]))

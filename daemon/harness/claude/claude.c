@@ -22,9 +22,9 @@ const struct harness claude_harness = {
     .compose = claude_compose,
     .on_hook = claude_on_hook,
     .on_line = claude_on_line,
-    .line_marks = (const char *const[]){"\"type\":\"assistant\"", "\"turn_duration\"", "\"queue-operation\"",
-                                        "[Request interrupted by user", "Stop hook feedback",
-                                        "\"compact_boundary\"", NULL},
+    .line_marks =
+        (const char *const[]){"\"type\":\"assistant\"", "\"type\":\"system\"", "\"queue-operation\"",
+                              "[Request interrupted by user", "Stop hook feedback", NULL},
     .probe = claude_probe,
     .answer = claude_answer,
 };

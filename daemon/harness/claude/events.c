@@ -35,6 +35,11 @@ static void forget(struct session *session, const char *key)
     json_object_object_del(session->memo, key);
 }
 
+static bool is_headless(const struct session *session)
+{
+    return json_is(session->spec, "backend", "spawn");
+}
+
 /*
  * A run lasts from a prompt or a wake-up until the model rests. It notes:
  *   time, and `stop`: the last Stop hook's record, with `overruled` once the model is known to have gone on
@@ -219,7 +224,7 @@ static void on_session_end(struct session *session)
 {
     /* Without a terminal there is no other confirmation. With one, a person or a signal is ending it. */
     json_object *stop = proposed_stop(session);
-    if (json_is(session->spec, "backend", "spawn") && stop && !json_flag(stop, "overruled") &&
+    if (is_headless(session) && stop && !json_flag(stop, "overruled") &&
         !awaits_agents(json_get(json_get(stop, "payload"), "background_tasks")))
         confirm_stop(session, true);
 }
@@ -326,6 +331,15 @@ static void on_queue(struct session *session, json_object *line)
     }
 }
 
+static bool confirms_stop(const struct session *session, json_object *line, json_object *stop)
+{
+    if (!is_headless(session))
+        return json_is(line, "subtype", "turn_duration");
+    /* There is no such line here, and the program stays busy for as long as its background work lasts. */
+    return json_is(line, "subtype", "stop_hook_summary") && !json_flag(stop, "overruled") &&
+           json_count(json_get(json_get(stop, "payload"), "background_tasks")) > 0;
+}
+
 static int64_t line_time(json_object *line)
 {
     g_autoptr(GDateTime) time = g_date_time_new_from_iso8601(json_str(line, "timestamp") ?: "", NULL);
@@ -355,7 +369,7 @@ void claude_on_line(struct session *session, json_object *line)
         note_error(run, line);
     else if (json_is(line, "type", "queue-operation"))
         on_queue(session, line);
-    else if (json_is(line, "subtype", "turn_duration") && after_stop)
+    else if (after_stop && confirms_stop(session, line, stop))
         confirm_stop(session, false);
     else if (json_is(line, "type", "user") &&
              g_str_has_prefix(first_text(message), "[Request interrupted by user"))

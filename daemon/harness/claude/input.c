@@ -100,10 +100,13 @@ char *claude_escape(const char *text)
     return g_strconcat(command ? "\\" : "", text, NULL);
 }
 
-/* A long paste is wrapped in tags, tabs become spaces, "!" and "?" switch modes, and images are attached. */
+/*
+ * A long paste is wrapped in tags, tabs become spaces, accents are composed, "!" and "?" switch modes, and
+ * images are attached.
+ */
 static bool survives_paste(const char *text)
 {
-    return strlen(text) <= LONGEST_PASTE &&
+    return strlen(text) <= LONGEST_PASTE && g_str_is_ascii(text) &&
            !g_regex_match_simple("^[!?&#]|[\\t\\n]|\\.(png|jpe?g|gif|webp)", text, G_REGEX_CASELESS, 0);
 }
 
