@@ -1,6 +1,5 @@
 #include "ctl/cli/waiting.h"
 
-#include "common/duration.h"
 #include "ctl/cli/outcome.h"
 #include "ctl/cli/progress.h"
 #include "ctl/cli/question.h"
@@ -22,7 +21,7 @@ struct waiter {
     const struct waiting *how;
     struct awaited *all; /* ends with `{0}` */
     size_t count, ended;
-    int64_t began, deadline;
+    int64_t began;
     bool live, asks;
     struct awaited *asked;
     struct awaited *shown; /* on the progress line, with this status: */
@@ -207,7 +206,7 @@ static bool settle(struct waiter *waiter, GError **error)
 
 static bool is_late(const struct waiter *waiter)
 {
-    return waiter->deadline && client_clock() >= waiter->deadline;
+    return waiter->how->deadline && client_clock() >= waiter->how->deadline;
 }
 
 /* Returns when the wait is over or late, or the connection fails. */
@@ -218,7 +217,7 @@ static bool follow(struct waiter *waiter, GError **error)
             present(waiter);
             tick = client_clock() + PROGRESS_TICK;
         }
-        int64_t until = waiter->deadline;
+        int64_t until = waiter->how->deadline;
         if (waiter->live && !waiter->asked && (!until || tick < until))
             until = tick;
         struct pollfd keyboard = {waiter->asked ? STDIN_FILENO : -1, POLLIN};
@@ -235,8 +234,6 @@ static bool follow(struct waiter *waiter, GError **error)
 
 static bool wait_through_restarts(struct waiter *waiter, GError **error)
 {
-    /* A daemon that hangs must not hold us past the timeout either. */
-    waiter->client->deadline = waiter->deadline ? waiter->deadline + SECOND : 0;
     bool ok;
     do
         ok = arm(waiter, error) && follow(waiter, error);
@@ -302,7 +299,7 @@ int waiting_run(const struct args *args, struct client *client, json_object *tar
 {
     g_autofree struct awaited *all = g_new0(struct awaited, json_count(targets) + 1);
     struct waiter waiter = {client, how, all, json_count(targets), .began = client_clock()};
-    waiter.deadline = how->limited ? waiter.began + how->timeout : 0;
+
     waiter.live = progress_is_watched();
     waiter.asks = waiter.live && isatty(STDIN_FILENO) && !args->json;
     JSON_EACH (target, targets)

@@ -8,9 +8,8 @@
 
 struct waiting {
     bool any, through_blocked;
-    bool as_list; /* "REF STATE" lines in place of an answer */
-    bool limited;
-    int64_t timeout;
+    bool as_list;     /* "REF STATE" lines in place of an answer */
+    int64_t deadline; /* on client_clock(); 0 for none */
 };
 
 /* `targets` are those of refs.h; an agent's `prompt` says which is meant. Returns the exit status. */

@@ -1,8 +1,8 @@
 #include "ctl/client/connect.h"
 
-#include "common/env.h"
 #include "common/file.h"
 #include "common/paths.h"
+#include "common/runner.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -74,13 +74,28 @@ static void detach(void *unused)
     setsid();
 }
 
+/* The daemon serves every later caller, so it gets none of the first one's secrets. */
+static char **daemon_environment(void)
+{
+    static const char kept[] =
+        "^(HOME|PATH|USER|LOGNAME|SHELL|LANG|LC_\\w+|TZ|TMPDIR|XDG_\\w+|DISPLAY|XAUTHORITY|"
+        "WAYLAND_DISPLAY|DBUS_SESSION_BUS_ADDRESS|SSH_AUTH_SOCK|LD_LIBRARY_PATH|"
+        "G_DEBUG|G_SLICE|[A-Z]+SAN_OPTIONS)=";
+    g_autoptr(GRegex) pattern = g_regex_new(kept, G_REGEX_RAW, 0, NULL);
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    for (char **entry = environ; *entry; entry++)
+        if (g_regex_match(pattern, *entry, 0, NULL))
+            g_strv_builder_add(builder, *entry);
+    /* We may be running inside an agent, whose descendants are ended with it. */
+    char **env = g_environ_setenv(g_strv_builder_end(builder), RUNNER_SPARE_VARIABLE, path_state_dir(), TRUE);
+    return g_getenv("SUBAGENT_SOCKET") ? g_environ_setenv(env, "SUBAGENT_SOCKET", path_socket(), TRUE) : env;
+}
+
 static bool launch(int log, int ready, GPid *pid, GError **error)
 {
     g_autofree char *program = path_bin("subagentd");
     const char *argv[] = {program, "--ready-fd", "3", NULL};
-    g_auto(GStrv) env = env_without_markers(environ);
-    if (g_getenv("SUBAGENT_SOCKET"))
-        env = g_environ_setenv(env, "SUBAGENT_SOCKET", path_socket(), TRUE);
+    g_auto(GStrv) env = daemon_environment();
     g_autoptr(GError) cause = NULL;
     return g_spawn_async_with_pipes_and_fds("/", argv, (const char *const *)env, G_SPAWN_DO_NOT_REAP_CHILD,
                                             detach, NULL, -1, log, log, &ready, (const int[]){READY_FD}, 1,

@@ -22,7 +22,10 @@ static int run(const struct args *args, struct client *client, GError **error)
     if (!is_tool && !is_blocked && !is_end && *rest)
         return args_misused(args, error, "unexpected argument \"%s\"", *rest);
 
-    g_autoptr(json_object) record = json_object_new_object();
+    if (!is_blocked && args_has(args, "kind"))
+        return args_misused(args, error, "--kind is only for blocked");
+
+    g_autoptr(json_object) record = args_params(args);
     if (is_tool)
         set_text(record, "name", *rest++, -1);
     if (*rest) {
@@ -40,7 +43,7 @@ static int run(const struct args *args, struct client *client, GError **error)
 
 const struct command signal_command = {
     .name = "signal",
-    .synopsis = "ready|accepted|turn\ntool NAME [TEXT]\nblocked TEXT\ndone|failed [TEXT]",
+    .synopsis = "ready|accepted|turn\ntool NAME [TEXT]\nblocked TEXT [--kind KIND]\ndone|failed [TEXT]",
     .summary = "Report from inside a custom harness's program",
     .details =
         "Without TEXT, done reads the answer from stdin, and failed the error. It only writes the agent's "
@@ -49,6 +52,8 @@ const struct command signal_command = {
         OPERANDS({"EVENT", VALUE_TEXT,
                   .choices = CHOICES("ready", "accepted", "turn", "tool", "blocked", "done", "failed")},
                  {"TEXT", VALUE_TEXT, VALUE_OPTIONAL | VALUE_MANY}),
+    .flags = FLAGS({"kind", VALUE_TEXT, "KIND", "What blocks it, if not a question", "name",
+                    .choices = CHOICES("question", "permission", "dialog", "login")}),
     .examples = EXAMPLES({"Show what is running", "subagentctl signal tool Bash \"npm test\""},
                          {"End the prompt", "subagentctl signal done < answer.md"}),
     .without_json = true,

@@ -1,3 +1,4 @@
+#include "common/duration.h"
 #include "ctl/cli/refs.h"
 #include "ctl/cli/waiting.h"
 #include "ctl/render/format.h"
@@ -8,11 +9,20 @@ static int run(const struct args *args, struct client *client, GError **error)
         .any = args_has(args, "any"),
         .through_blocked = args_has(args, "through-blocked"),
         .as_list = args->count > 1 || args_has(args, "group"),
-        .limited = args_has(args, "timeout"),
-        .timeout = args_number(args, "timeout", 0),
     };
+    if (args_has(args, "timeout")) {
+        how.deadline = client_clock() + args_number(args, "timeout", 0);
+        /* A daemon that hangs must not hold us either, but one that is only busy gets to say what has ended.
+         */
+        client->deadline = how.deadline + 2 * SECOND;
+    }
     int status = 0;
     g_autoptr(json_object) targets = refs_resolve(args, client, &status, error);
+    if (!targets && client->deadline && client_clock() >= client->deadline) {
+        out_complain("the wait timed out: %s", (*error)->message);
+        g_clear_error(error);
+        return EXIT_PENDING;
+    }
     if (!targets)
         return 1;
     if (args_has(args, "prompt"))

@@ -1,0 +1,138 @@
+"""subagentctl starts the daemon, and outlasts it."""
+
+import json
+import os
+import signal
+import socket
+from concurrent.futures import ThreadPoolExecutor
+
+from support import BUILD, PATIENCE, processes, until
+
+CTL = BUILD / "bin/subagentctl"
+PING = '{"jsonrpc": "2.0", "id": 1, "method": "daemon.ping"}\n'
+
+
+def daemon_pid(box):
+    return json.loads(box.ctl("rpc", input=PING).stdout)["result"]["pid"]
+
+
+def until_waiting(child):
+    """`wait` starts to catch Ctrl-C once it knows which prompts it waits for."""
+    until(lambda: int(processes.status(child.pid)["SigCgt"], 16) & 1 << signal.SIGINT - 1, "the wait to begin")
+
+
+def test_twenty_clients_start_one_daemon_over_a_stale_socket(box):
+    box.start()
+    box.kill()
+    box.manage_daemon = False
+    with ThreadPoolExecutor(20) as pool:
+        (pid,) = set(pool.map(lambda _: daemon_pid(box), range(20)))
+    assert [other for other in box.pids() if "--ready-fd" in processes.argv(other)] == [pid]
+    assert os.getsid(pid) == pid
+    box.ctl("shutdown")
+    until(lambda: not processes.alive(pid), "the daemon to end")
+    assert daemon_pid(box) != pid
+
+
+def test_the_daemon_gets_no_secret_from_whoever_starts_it(box):
+    box.manage_daemon = False
+    box.ctl("list", env={"TOKEN": "canary"})
+    assert "TOKEN" not in processes.environ(daemon_pid(box))
+
+
+def test_a_daemon_that_an_agent_started_outlives_the_agent(box):
+    latch = box.latch()
+    ref = box.spawn(f"{latch.command}; echo '{PING.strip()}' | subagentctl rpc >pong")
+    latch.reached()
+    box.kill()
+    latch.open()
+    until(lambda: (box.work / "pong").exists() and (box.work / "pong").read_text(), "the agent to start the daemon")
+    box.wait(ref)
+    assert daemon_pid(box) == json.loads((box.work / "pong").read_text())["result"]["pid"]
+
+
+def test_the_daemons_reason_for_not_starting_is_relayed(box):
+    box.manage_daemon = False
+    box.configure(max_agents="3x")
+    assert 'config.yaml:1: max_agents: "3x"' in box.ctl("list", code=2).stderr
+
+
+def test_some_commands_never_start_a_daemon(box):
+    box.manage_daemon = False
+    assert box.ctl("list", "--summary").stdout == ""
+    box.ctl("shutdown", "--all")
+    box.ctl("signal", "done", input="yes", env={"SUBAGENT_RUNTIME": box.work, "SUBAGENT_LAUNCH": 1})
+    assert json.loads((box.work / "status.jsonl").read_text())["text"] == "yes"
+    assert not box.state_dir.exists()
+
+
+def test_shutdown_all_without_a_daemon_does_not_claim_success(box, standin):
+    box.wait(standin.spawn("hello"))
+    box.kill()
+    assert "not running" in box.ctl("shutdown", "--all", code=7).stderr
+
+
+def test_wait_restarts_the_daemon_and_keeps_to_its_prompt(box):
+    latch = box.latch()
+    ref = box.spawn(f"{latch.command}; echo first")
+    latch.reached()
+    waiting = box.popen(CTL, "wait", ref)
+    until_waiting(waiting)
+    box.send(ref, "echo second")
+    box.kill()
+    latch.open()
+    assert waiting.communicate(timeout=PATIENCE)[0].strip() == "first"
+    assert waiting.returncode == 0
+
+
+def test_a_timeout_holds_while_the_daemon_hangs(box):
+    ref = box.spawn(box.latch().command)
+    box.daemon.send_signal(signal.SIGSTOP)
+    try:
+        box.ctl("wait", ref, "--timeout", "10ms", code=124)
+    finally:
+        box.daemon.send_signal(signal.SIGCONT)
+
+
+def test_followers_miss_and_repeat_nothing_across_a_restart(box):
+    latch = box.latch()
+    ref = box.spawn(f"seq 101 103; {latch.command}; seq 104 106")
+    logs = box.popen(CTL, "logs", "-f", ref)
+    events = box.popen(CTL, "events", "-f", "--json", "--since", "0", "--progress")
+    seen, followed = "", [events.stdout.readline()]
+    while not seen.endswith("103\n"):
+        seen += logs.stdout.readline()
+    box.kill()
+    latch.open()
+    seen += logs.stdout.read()
+    assert logs.wait(PATIENCE) == 0
+    assert seen == box.ctl("logs", ref).stdout
+    assert seen.endswith("101\n102\n103\n104\n105\n106\n")
+
+    history = box.ctl("events", "--json", "--progress").stdout.splitlines(keepends=True)
+    followed += [events.stdout.readline() for _ in history[1:]]
+    assert followed == history
+
+
+def test_a_spawn_whose_reply_is_lost_happens_once(box):
+    box.start()
+    with socket.socket(socket.AF_UNIX) as proxy, box.rpc() as daemon:
+        proxy.bind(str(box.root / "proxy.sock"))
+        proxy.listen()
+        proxy.settimeout(PATIENCE)
+        words = ["spawn", "general", "--harness", "shell", "true"]
+        spawning = box.popen(CTL, *words, env={"SUBAGENT_SOCKET": proxy.getsockname()})
+        for passes_reply in (False, True):
+            with proxy.accept()[0] as client, client.makefile("rb") as requests:
+                daemon.write(requests.readline())
+                reply = daemon.read()
+                if passes_reply:
+                    client.sendall(json.dumps(reply).encode() + b"\n")
+        printed = spawning.communicate(timeout=PATIENCE)[0]
+    assert box.ctl("list", "-q").stdout == printed
+
+
+def test_a_script_can_choose_the_key(box):
+    ref = box.spawn("true", "--key", "nightly")
+    assert box.spawn("true", "--key", "nightly") == ref
+    assert [box.send(ref, "true", "--key", key) for key in ("a", "a", "b")] == ["2", "2", "3"]
