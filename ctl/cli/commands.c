@@ -7,6 +7,7 @@
 
 extern const struct command answer_command;
 extern const struct command attach_command;
+extern const struct command diff_command;
 extern const struct command events_command;
 extern const struct command gc_command;
 extern const struct command harnesses_command;
@@ -14,8 +15,10 @@ extern const struct command help_command;
 extern const struct command interrupt_command;
 extern const struct command list_command;
 extern const struct command logs_command;
+extern const struct command merge_command;
 extern const struct command peek_command;
 extern const struct command reload_command;
+extern const struct command restore_command;
 extern const struct command result_command;
 extern const struct command resume_command;
 extern const struct command rm_command;
@@ -36,7 +39,7 @@ const struct command_section command_sections[] = {
     {"Watch", COMMANDS(&list_command, &status_command, &logs_command, &peek_command, &attach_command,
                        &events_command)},
     {"Steer", COMMANDS(&answer_command, &interrupt_command, &stop_command, &resume_command)},
-    {"Finish", COMMANDS(&rm_command, &gc_command)},
+    {"Finish", COMMANDS(&diff_command, &merge_command, &rm_command, &restore_command, &gc_command)},
     {"Set up",
      COMMANDS(&roles_command, &harnesses_command, &reload_command, &shutdown_command, &help_command)},
     {"For programs", COMMANDS(&rpc_command, &signal_command)},

@@ -79,6 +79,7 @@ struct session *agent_session(struct agent *agent)
         .id = rec->id,
         .dir = agent->dir,
         .cwd = rec->cwd,
+        .origin = json_str(rec->spec, "origin"),
         .spec = rec->spec,
         .memo = rec->memo,
         .session_id = rec->session_id,

@@ -50,6 +50,14 @@ struct agent {
     struct {
         int64_t since, stroke_at;
     } delivery;
+    struct {
+        struct operation *making;
+        bool busy;         /* the tree is being made or surveyed */
+        bool made;         /* for the launch that is to come */
+        bool leaving;      /* the survey is the one after closing */
+        int64_t surveying; /* the prompt that it follows */
+        int64_t since;
+    } workspace;
 };
 
 /* The agent with this full id, loaded if need be, or NULL. A live agent keeps a reference to itself. */

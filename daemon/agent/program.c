@@ -8,6 +8,7 @@
 #include "daemon/agent/launch.h"
 #include "daemon/agent/prompts.h"
 #include "daemon/agent/transcript.h"
+#include "daemon/agent/workspace.h"
 #include "daemon/config/config.h"
 
 #include <string.h>
@@ -41,7 +42,7 @@ bool program_check_environment(struct agent *agent)
 static void open_program(struct agent *agent)
 {
     struct record *rec = &agent->rec;
-    if (!program_check_environment(agent) || !agent_due(agent, rec->not_before))
+    if (!program_check_environment(agent) || !agent_due(agent, rec->not_before) || !workspace_is_ready(agent))
         return;
 
     g_autoptr(GError) error = NULL;

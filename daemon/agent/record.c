@@ -131,6 +131,8 @@ static const struct column {
     COLUMN(confirms, INT, 0),
     COLUMN(conversed, INT, 0),
     COLUMN(reopen, INT, 0),
+    COLUMN(in_tree, INT, 0),
+    COLUMN(surveyed, INT, 0),
     COLUMN(own_draft, INT, 0),
     COLUMN(has_background, INT, 0),
     COLUMN(not_before, INT, 0),

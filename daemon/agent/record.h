@@ -78,6 +78,10 @@ struct record {
     int64_t not_before;
     json_object *exit, *crashes;
 
+    /* The worktree. */
+    int64_t in_tree;  /* it may have made or used it since it was last tidied */
+    int64_t surveyed; /* the prompt after which `changes` was last looked at */
+
     /* What has been read and written. */
     int64_t journal_offset, session_offset, log_size, output_start;
     char *session_id, *session_file, *watch_file;

@@ -3,6 +3,7 @@
 #include "common/duration.h"
 #include "common/paths.h"
 #include "daemon/agent/environment.h"
+#include "daemon/agent/handover.h"
 #include "daemon/agent/waiters.h"
 #include "daemon/config/config.h"
 #include "daemon/events/events.h"
@@ -21,6 +22,7 @@ struct sweep {
     bool dry_run;
     int64_t before;
     int64_t reached, serial; /* the age and serial of the last agent visited */
+    struct agent *agent;     /* the one whose tree is being released */
     json_object *result;
     struct event *turn;
     void (*done)(json_object *result, void *data);
@@ -70,6 +72,7 @@ bool remove_agent(struct agent *agent, GError **error)
     g_autofree char *trash = trash_path(NULL), *doomed = trash_path(rec->id);
     g_autoptr(GString) view = g_string_new(NULL);
     record_append_view(view, rec);
+    workspace_forget(agent);
     store_write("DELETE FROM prompts WHERE agent = ?", "i", rec->serial);
     store_write("DELETE FROM agents WHERE serial = ?", "i", rec->serial);
     events_record("agent.removed", rec->id, view->str);
@@ -85,11 +88,13 @@ bool remove_agent(struct agent *agent, GError **error)
     return true;
 }
 
-static void expire(struct sweep *sweep, struct agent *agent)
+static void expire(struct sweep *sweep, struct agent *agent, const GError *refusal)
 {
     g_autoptr(GError) error = NULL;
     if (agent->rec.changes)
         fail(&error, ERR_REFUSED, "it has unmerged changes: %s", agent->rec.changes);
+    else if (refusal)
+        error = g_error_copy(refusal);
     else if (!sweep->dry_run)
         remove_agent(agent, &error);
     if (!error) {
@@ -119,6 +124,14 @@ static void finish(struct sweep *sweep)
     g_free(sweep);
 }
 
+static void on_released(json_object *result, const GError *error, void *data)
+{
+    struct sweep *sweep = data;
+    g_autoptr(agent_t) agent = g_steal_pointer(&sweep->agent);
+    expire(sweep, agent, error);
+    timer_set(sweep->turn, 0);
+}
+
 static void on_turn(evutil_socket_t fd, short what, void *data)
 {
     struct sweep *sweep = data;
@@ -134,7 +147,12 @@ static void on_turn(evutil_socket_t fd, short what, void *data)
         }
         sweep->reached = agent->rec.updated_at;
         sweep->serial = agent->rec.serial;
-        expire(sweep, agent);
+        if (agent->rec.worktree) {
+            sweep->agent = agent_ref(agent);
+            handover_release(agent, sweep->dry_run ? RELEASE_CHECK : RELEASE_EXPIRED, on_released, sweep);
+            return;
+        }
+        expire(sweep, agent, NULL);
     }
     timer_set(sweep->turn, 0);
 }

@@ -10,6 +10,7 @@
 #include "daemon/agent/transcript.h"
 #include "daemon/config/config.h"
 #include "daemon/harness/registry.h"
+#include "daemon/worktree/worktree.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -77,7 +78,7 @@ struct agent *spawn_agent(const struct spawn *spawn, GError **error)
     }
     struct record record = {
         .serial = store_get_int("SELECT max(serial) FROM agents", "") + 1,
-        .id = g_uuid_string_random(),
+        .id = g_strdup(spawn->placement->id),
         .name = g_strdup(json_str(spec, "name")),
         .description = g_strdup(json_str(spec, "description")),
         .role = g_strdup(json_str(spec, "role")),
@@ -85,7 +86,9 @@ struct agent *spawn_agent(const struct spawn *spawn, GError **error)
         .model = g_strdup(json_str(spec, "model")),
         .group = g_strdup(json_str(spec, "group")),
         .parent = spawn->parent ? g_strdup(spawn->parent->rec.id) : NULL,
-        .cwd = g_strdup(spawn->cwd),
+        .cwd = g_strdup(spawn->placement->cwd),
+        .worktree = g_strdup(json_str(spawn->placement->tree, "path")),
+        .branch = g_strdup(json_str(spawn->placement->tree, "branch")),
         .depth = depth,
         .created_at = now_ms(),
         .spec = json_object_get(spec),
@@ -96,6 +99,8 @@ struct agent *spawn_agent(const struct spawn *spawn, GError **error)
         remove_files(agent);
         return NULL;
     }
+    if (record.worktree && !json_flag(spec, "guest"))
+        worktree_save(spawn->placement->tree);
     prompts_add(agent, spawn->prompt);
     slots_step(agent);
     return g_steal_pointer(&agent);

@@ -2,12 +2,13 @@
 #pragma once
 
 #include "daemon/agent/agent.h"
-#include "daemon/agent/spec.h"
+#include "daemon/agent/placement.h"
 
 struct spawn {
     const struct plan *plan;
     struct agent *parent; /* or NULL */
-    const char *cwd, *prompt;
+    const struct placement *placement;
+    const char *prompt;
     json_object *after; /* [{id, name, prompt}], or NULL */
 };
 

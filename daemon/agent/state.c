@@ -31,7 +31,7 @@ static void derive(struct agent *agent)
     bool was_blocked = rec->state == STATE_BLOCKED;
     rec->state = derive_state(rec);
     rec->open = rec->stage != STAGE_CLOSED;
-    rec->live = rec->open || rec->phase != PHASE_IDLE || rec->reopen;
+    rec->live = rec->open || rec->phase != PHASE_IDLE || rec->reopen || rec->in_tree;
 
     json_object_put(rec->request);
     rec->request = rec->state == STATE_BLOCKED ? requests_view(agent) : NULL;

@@ -9,10 +9,11 @@
 #include "daemon/agent/program.h"
 #include "daemon/agent/requests.h"
 #include "daemon/agent/slots.h"
+#include "daemon/agent/workspace.h"
 
 /* Each may commit and then act. One that returns false has had its commit fail. */
 static bool (*const parts[])(struct agent *agent) = {
-    exit_step, requests_step, ending_step, slots_step, program_step, deliver_step,
+    exit_step, requests_step, ending_step, slots_step, program_step, deliver_step, workspace_step,
 };
 
 static bool run_parts(struct agent *agent)

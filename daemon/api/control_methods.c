@@ -3,6 +3,7 @@
 
 #include "common/text.h"
 #include "daemon/agent/commands.h"
+#include "daemon/agent/handover.h"
 #include "daemon/agent/remove.h"
 #include "daemon/agent/requests.h"
 #include "daemon/agent/stop.h"
@@ -62,20 +63,45 @@ static void stop(struct call *call, json_object *params)
     stop_agents(ids, json_is(params, "signal", "KILL") ? SIGKILL : SIGTERM, call_finish, call);
 }
 
+/* A removal checks that no work would be lost, stops the agent, releases its tree, and only then forgets it.
+ */
 struct removal {
     struct call *call;
     struct agent *agent;
+    bool force;
 };
 
-static void remove_stopped(const GError *failure, void *data)
+static void finish_removal(json_object *released, const GError *failure, void *data)
 {
     g_autofree struct removal *removal = data;
     g_autoptr(agent_t) agent = removal->agent;
     g_autoptr(GError) error = NULL;
-    if (failure || !remove_agent(agent, &error))
+    if (failure || !remove_agent(agent, &error)) {
         call_fail(removal->call, failure ? failure : error);
+        return;
+    }
+    json_object *result = json_object_new_object();
+    json_set_str(result, "note", json_str(released, "note"));
+    call_reply(removal->call, result);
+}
+
+static void release_stopped(const GError *failure, void *data)
+{
+    struct removal *removal = data;
+    if (failure)
+        finish_removal(NULL, failure, removal);
     else
-        call_reply_text(removal->call, "{\"note\":null}");
+        handover_release(removal->agent, removal->force ? RELEASE_FORCED : RELEASE_ASKED, finish_removal,
+                         removal);
+}
+
+static void stop_checked(json_object *checked, const GError *failure, void *data)
+{
+    struct removal *removal = data;
+    if (failure)
+        finish_removal(NULL, failure, removal);
+    else
+        stop_agents((char **)CHOICES(removal->agent->rec.id), SIGTERM, release_stopped, removal);
 }
 
 static void forget(struct call *call, json_object *params)
@@ -90,9 +116,12 @@ static void forget(struct call *call, json_object *params)
         call_fail(call, error);
         return;
     }
-    struct removal removal = {call, agent_ref(agent)};
-    stop_agents((char **)CHOICES(agent->rec.id), SIGTERM, remove_stopped,
-                g_memdup2(&removal, sizeof removal));
+    struct removal *removal = g_new(struct removal, 1);
+    *removal = (struct removal){call, agent_ref(agent), json_flag(params, "force")};
+    if (agent->rec.open && !removal->force)
+        handover_release(agent, RELEASE_CHECK, stop_checked, removal);
+    else
+        stop_checked(NULL, NULL, removal);
 }
 
 static const struct field answer_params[] = {
@@ -113,7 +142,7 @@ static const struct field stop_params[] = {
 
 static const struct field remove_params[] = {
     REF_FIELD,
-    {"force", FIELD_BOOL, "Even if it is still at work"},
+    {"force", FIELD_BOOL, "Even if it is still at work; unmerged work is saved under a rescue ref"},
     {0},
 };
 

@@ -9,6 +9,7 @@
 #include "daemon/agent/program.h"
 #include "daemon/agent/transcript.h"
 #include "daemon/agent/waiters.h"
+#include "daemon/agent/workspace.h"
 #include "daemon/api/refs.h"
 #include "daemon/events/events.h"
 
@@ -18,14 +19,22 @@ enum {
     RECENT_AGENTS = 20
 };
 
+static bool check_status(struct waiter *waiter)
+{
+    if (workspace_is_surveying(waiter->agent))
+        return false;
+    g_autoptr(GString) view = g_string_sized_new(1024);
+    record_append_view(view, &waiter->agent->rec);
+    call_reply_text(waiter->data, view->str);
+    return true;
+}
+
 static void status(struct call *call, json_object *params)
 {
     g_autoptr(agent_t) agent = refs_agent_of(call, params);
-    if (!agent)
-        return;
-    g_autoptr(GString) view = g_string_sized_new(1024);
-    record_append_view(view, &agent->rec);
-    call_reply_text(call, view->str);
+    struct waiter *waiter = agent ? waiters_add(&(struct waiter){agent, check_status, call}) : NULL;
+    if (waiter)
+        call_on_cancel(call, waiters_cancel, waiter);
 }
 
 static store_rows *select_agents(json_object *params)

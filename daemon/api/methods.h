@@ -6,6 +6,7 @@
 extern const struct method prompt_methods[];
 extern const struct method inspect_methods[];
 extern const struct method control_methods[];
+extern const struct method worktree_methods[];
 extern const struct method ref_methods[];
 extern const struct method catalog_methods[];
 extern const struct method daemon_methods[];

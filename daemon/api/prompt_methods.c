@@ -58,20 +58,72 @@ static json_object *resolve_all(json_object *refs, GError **error)
     return g_steal_pointer(&targets);
 }
 
-static struct agent *make_agent(json_object *params, struct plan *plan, GError **error)
+/* A spawn that has been checked, while its place is being found. */
+struct spawning {
+    struct call *call;
+    json_object *params, *after;
+    struct plan plan;
+    struct agent *parent, *host;
+    char *prompt;
+};
+
+static void spawning_free(struct spawning *spawning)
 {
-    g_autoptr(agent_t) parent = find_caller(params);
+    plan_clear(&spawning->plan);
+    json_object_put(spawning->after);
+    g_clear_pointer(&spawning->parent, agent_unref);
+    g_clear_pointer(&spawning->host, agent_unref);
+    g_free(spawning->prompt);
+    g_free(spawning);
+}
+
+static bool check_spawn(struct spawning *spawning, GError **error)
+{
+    json_object *params = spawning->params;
+    struct plan *plan = &spawning->plan;
+    struct agent *parent = spawning->parent = find_caller(params);
     if (!check_cwd(params, error) || !plan_make(plan, params, parent ? parent->rec.spec : NULL, error))
-        return NULL;
-    if (json_flag(params, "inherit_context") && !parent) {
-        fail(error, ERR_USAGE, "--inherit-context works only when an agent is the caller");
-        return NULL;
+        return false;
+    if (json_flag(params, "inherit_context") && !parent)
+        return fail(error, ERR_USAGE, "--inherit-context works only when an agent is the caller");
+    if (json_str(plan->spec, "in") && !(spawning->host = refs_find_agent(json_str(plan->spec, "in"), error)))
+        return false;
+    spawning->prompt = spawn_compose(json_str(params, "prompt"), json_str(params, "context"),
+                                     json_flag(plan->spec, "inherit_context") ? parent : NULL, error);
+    spawning->after = spawning->prompt ? resolve_all(json_get(plan->spec, "after"), error) : NULL;
+    return spawning->after;
+}
+
+static void make_agent(struct spawning *spawning, const struct placement *placement)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(agent_t) agent = spawn_agent(
+        &(struct spawn){&spawning->plan, spawning->parent, placement, spawning->prompt, spawning->after},
+        &error);
+    if (!agent) {
+        call_fail(spawning->call, error);
+        return;
     }
-    g_autofree char *prompt = spawn_compose(json_str(params, "prompt"), json_str(params, "context"),
-                                            json_flag(plan->spec, "inherit_context") ? parent : NULL, error);
-    g_autoptr(json_object) after = prompt ? resolve_all(json_get(plan->spec, "after"), error) : NULL;
-    return after ? spawn_agent(&(struct spawn){plan, parent, json_str(params, "cwd"), prompt, after}, error)
-                 : NULL;
+    g_autoptr(json_object) result = receipt(agent, 1);
+    json_set(result, "warnings", json_object_get(spawning->plan.warnings));
+    keys_remember("agent.spawn", json_str(spawning->params, "key"), result);
+    if (!spawn_commit(agent, &error)) {
+        call_fail(spawning->call, error);
+        return;
+    }
+    call_reply(spawning->call, g_steal_pointer(&result));
+    agent_step(agent);
+}
+
+static void on_placed(const struct placement *placement, const GError *error, void *data)
+{
+    struct spawning *spawning = data;
+    if (error)
+        call_fail(spawning->call, error);
+    /* A request with the same key may have overtaken this one while git was being asked. */
+    else if (!answer_repeat(spawning->call, "agent.spawn", spawning->params))
+        make_agent(spawning, placement);
+    spawning_free(spawning);
 }
 
 static void spawn(struct call *call, json_object *params)
@@ -79,21 +131,11 @@ static void spawn(struct call *call, json_object *params)
     if (answer_repeat(call, "agent.spawn", params))
         return;
     g_autoptr(GError) error = NULL;
-    g_auto(plan_t) plan = {0};
-    g_autoptr(agent_t) agent = make_agent(params, &plan, &error);
-    if (!agent) {
-        call_fail(call, error);
-        return;
-    }
-    g_autoptr(json_object) result = receipt(agent, 1);
-    json_set(result, "warnings", json_object_get(plan.warnings));
-    keys_remember("agent.spawn", json_str(params, "key"), result);
-    if (!spawn_commit(agent, &error)) {
-        call_fail(call, error);
-        return;
-    }
-    call_reply(call, g_steal_pointer(&result));
-    agent_step(agent);
+    struct spawning *spawning = g_memdup2(&(struct spawning){call, params}, sizeof *spawning);
+    if (check_spawn(spawning, &error))
+        placement_find(&spawning->plan, json_str(params, "cwd"), spawning->host, on_placed, spawning);
+    else
+        on_placed(NULL, error, spawning);
 }
 
 /* The record has been changed, unless there is an `error`. */

@@ -121,9 +121,9 @@ const char *git_branch(struct place place)
     return ref && g_str_has_prefix(ref, "refs/heads/") ? ref + strlen("refs/heads/") : NULL;
 }
 
-bool git_is_ancestor(struct place place, const char *ancestor, const char *commit)
+bool git_is_ancestor(struct place place, const char *older, const char *newer)
 {
-    return same(ancestor, commit) || git_try(place, "merge-base", "--is-ancestor", ancestor, commit);
+    return same(older, newer) || git_try(place, "merge-base", "--is-ancestor", older, newer);
 }
 
 const char *git_path(struct place place, const char *name)

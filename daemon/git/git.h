@@ -42,7 +42,7 @@ const char *git_resolve(struct place place, const char *name);
 const char *git_tree_of(struct place place, const char *commit);
 /* The short name of the branch that is checked out, or NULL. */
 const char *git_branch(struct place place);
-bool git_is_ancestor(struct place place, const char *ancestor, const char *commit);
+bool git_is_ancestor(struct place place, const char *older, const char *newer);
 /* The absolute path of a file such as "index" in the git directory. */
 const char *git_path(struct place place, const char *name);
 /* "rebase", "merge" and so on, if one is half done there; else NULL. */

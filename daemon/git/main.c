@@ -17,6 +17,7 @@ static void op_diff(void)
 {
     struct survey survey = survey_take();
     json_set_str(reply, "dir", is_checkout(tree_field("repo")) ? tree_field("repo") : tree.repo.dir);
+    json_set_str(reply, "changes", json_str(json_get(reply, "tree"), "changes"));
     json_set_str(reply, "from", survey.since);
     json_set_str(reply, "to", survey.files);
     if (survey.nested->len)

@@ -8,12 +8,15 @@
 
 static void add_worktree(const struct survey *survey)
 {
-    tree_write_note("making", keep(g_string_new(survey->tip ? "" : tree.base)));
+    tree_write_note("making", keep(g_string_new(NULL)));
     on_death(tree_unmake);
     /* Only this part needs the repository's lock, so the long one runs for many trees at once. */
     lock(tree.repo.dir);
-    if (!survey->tip)
+    if (!survey->tip) {
         git(tree.repo, "update-ref", "-m", "subagentd: new worktree", tree.ref, tree.base, "");
+        /* Only now is the branch known to be ours to undo. */
+        tree_write_note("making", keep(g_string_new(tree.base)));
+    }
     git(AT(exists(tree_field("source")) ? tree_field("source") : tree.repo.dir), "worktree", "add", "--quiet",
         "--no-checkout", tree.path, tree.branch);
     unlock(tree.repo.dir);

@@ -87,7 +87,7 @@ static const char *index_before;
 static void undo_adoption(void)
 {
     git(target, "update-ref", "-m", "subagentd: merge undone", "HEAD", target_head);
-    git(target, "read-tree", "--reset", index_before);
+    git(target, "read-tree", "--reset", "-i", index_before);
 }
 
 static void adopt(GPtrArray *paths, const char *commit)
@@ -143,7 +143,7 @@ static void settle_tree(const struct survey *survey, const char *work)
             break;
         }
     }
-    git(tree.here, "read-tree", "--reset", work);
+    git(tree.here, "read-tree", "--reset", "-i", work);
 }
 
 void op_merge(void)

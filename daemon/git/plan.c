@@ -9,11 +9,14 @@
 const char *client_checkout(void)
 {
     const char *cwd = json_str(request, "cwd");
-    /* git's status does not tell "no repository" from one that it cannot use, which has to be reported. */
+    /* Outside any repository, git need not even be installed. */
     for (const char *dir = cwd; !is_checkout(dir); dir = keep(g_path_get_dirname(dir)))
         if (same(dir, "/"))
             return NULL;
-    return git(AT(cwd), "rev-parse", "--show-toplevel");
+    /* Only its message tells no repository from one that git cannot use, which has to be reported. */
+    struct outcome top = run(AT(cwd), "env", "LC_ALL=C", "git", "rev-parse", "--show-toplevel");
+    top.command = format("git in %s", cwd);
+    return top.status && strstr(top.err, "not a git repository (or any") ? NULL : must(top).out;
 }
 
 const char *common_dir(struct place place)
@@ -52,7 +55,8 @@ static const char *check_branch(struct place top, const char *git_dir, const cha
     if (has_start)
         die(ERR_USAGE, "branch %s exists already, so --base and --dirty cannot apply to it", branch);
     lock(git_dir);
-    set("checked_out", git(top, "for-each-ref", "--format=%(worktreepath)", ref));
+    const char *path = git(top, "for-each-ref", "--format=%(worktreepath)", ref);
+    set("checked_out", *path ? path : NULL);
     unlock(git_dir);
     return tip;
 }

@@ -121,5 +121,6 @@ void op_remove(void)
         rescue(&survey);
     tree_delete();
     delete_branch(&survey);
-    tree_update("changes", NULL);
+    if (force || !tree.lasting)
+        tree_update("changes", NULL);
 }

@@ -37,6 +37,13 @@ json_object *worktree_at(const char *path)
     return json_load(text);
 }
 
+json_object *worktree_around(const char *path)
+{
+    g_autofree char *text =
+        store_get_text("SELECT record FROM worktrees WHERE instr(? || '/', path || '/') = 1", "s", path);
+    return json_load(text);
+}
+
 void worktree_save(json_object *record)
 {
     store_write("REPLACE INTO worktrees (id, path, record) VALUES (?, ?, ?)", "ssj", json_str(record, "id"),

@@ -8,6 +8,7 @@
  *   lasting           the user named the branch, so neither goes by itself
  *   git_dir, repo     the repository's common git directory, and its main checkout
  *   source, target    the checkout that it was made from, and the branch there
+ *   origin            the checkout whose trust it takes: `source`, unless that is one of these trees too
  *   start, base       the commit that it began at, and the one up to which it has been merged
  *   private_base      the base is in no history of the user's: uncommitted files, or commits since squashed
  *   present, changes  as last seen; `changes` is null when nothing is unmerged
@@ -30,6 +31,8 @@
 /* The caller's reference, or NULL. */
 json_object *worktree_get(const char *id);
 json_object *worktree_at(const char *path);
+/* The tree that this real path is in. */
+json_object *worktree_around(const char *path);
 /* Both are part of the open transaction. */
 void worktree_save(json_object *record);
 void worktree_forget(const char *id);

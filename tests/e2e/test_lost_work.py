@@ -1,0 +1,130 @@
+"""No route to a tree's removal loses work."""
+
+import random
+import shutil
+
+import pytest
+
+from support import until
+from support.trees import branches, commit, finished, no_trace, tree_of, worktrees
+
+
+@pytest.fixture(autouse=True)
+def repository(box):
+    box.repo()
+    commit(box, **{".gitignore": "*.o\n"})
+
+
+def test_rm_names_the_work_of_every_launch_and_force_saves_it(box, standin):
+    agent = standin.spawn("$ echo 1 >a; git add a; git commit -qm 'First launch'", "--worktree")
+    box.wait(agent)
+    box.ctl("stop", agent)
+    box.restart()
+    box.send(agent, "$ echo 2 >second.txt", "--wait")
+    refusal = box.ctl("rm", agent, code=1).stderr
+    assert "First launch" in refusal
+    assert "second.txt" in refusal
+    assert box.status(agent)["open"]
+
+    whole_id = box.status(agent)["id"]
+    assert f"refs/subagent/rescue/{whole_id}" in box.ctl("rm", "--force", agent).stderr
+    assert no_trace(box)
+    box.git("gc", "-q", "--prune=now")
+    assert [rescue["id"] for rescue in box.json("restore")] == [whole_id]
+    box.git("merge", "-q", box.ctl("restore", agent).stdout.strip())
+    assert box.git("show", "HEAD:a", "HEAD:second.txt") == "1\n2"
+    assert "exists already" in box.ctl("restore", agent, code=1).stderr
+    box.ctl("restore", "nothing", code=6)
+
+
+def test_an_ignored_file_made_since_setup_keeps_the_tree(box):
+    agent = finished(box, "echo 1 >result.o")
+    assert "ignored: result.o" in box.ctl("rm", agent, code=1).stderr
+    box.ctl("rm", "--force", agent)
+    assert no_trace(box)
+
+
+def test_retention_forgets_only_agents_with_nothing_unmerged(box):
+    box.configure(retention="1ms")
+    unmerged = [finished(box, "echo 1 >a"), finished(box, "git commit -q --allow-empty -m Mine")]
+    finished(box, "true")
+
+    def listed():
+        box.ctl("gc")
+        return [agent["id"][:8] for agent in box.json("list")]
+
+    until(lambda: listed() == unmerged, "the third agent to be forgotten")
+    assert (tree_of(box, unmerged[0]) / "a").exists()
+    assert len(branches(box)) == 2
+
+
+def test_gc_leaves_trees_that_it_has_no_record_of(box):
+    box.configure(retention="1ms")
+    forgotten = tree_of(box, finished(box, "echo 1 >a"))
+    by_hand = box.state_dir / "worktrees/by-hand"
+    box.git("worktree", "add", "-q", "-b", "subagent/by-hand-00000000", by_hand)
+    box.kill()
+    for path in box.state_dir.glob("state.db*"):
+        path.unlink()
+    box.start()
+    box.ctl("gc")
+    assert (forgotten / "a").exists()
+    assert (by_hand / "README").exists()
+    assert len(worktrees(box)) == 2
+
+
+# Each leaves the text $T somewhere. Those that commit have it as the subject too.
+COMMIT = "echo $T >$T; git add $T; git commit -qm $T -- $T"
+STEPS = {
+    "commit": COMMIT,
+    "untracked": 'mkdir -p "dir $T"; echo $T >"dir $T/é\n"',
+    "modified": "echo $T >>README",
+    "staged": "echo $T >$T; git add $T",
+    "staged, then deleted": "echo $T >$T; git add $T; rm $T",
+    "staged, then overwritten": "echo $T >$T; git add $T; echo other >$T",
+    "overlooked": "git update-index --assume-unchanged .gitignore; echo $T >>.gitignore",
+    "ignored": "echo $T >$T.o",
+    "detached commit": f"git checkout -q --detach; {COMMIT}",
+    "commit left behind": f"git checkout -q --detach; {COMMIT}; git checkout -q - 2>/dev/null",
+    "commit on another branch": f"git checkout -q -b $T; {COMMIT}",
+    "nested repository": f"git init -q $T; (cd $T; {COMMIT})",
+}
+ROUTES = ["close", "gc", "rm", "rm --force", "merge", "merge --squash"]
+
+
+def surviving_text(box, path):
+    """The files in the tree, and the history of the branches and rescue refs, and of the tree if it is there."""
+    log = ["log", "--patch", "-m", "--format=subject %s"]
+    text = box.git(*log, "--branches", "--glob=refs/subagent/rescue")
+    for dot_git in path.glob("**/.git"):
+        text += box.git(*log, "--reflog", "HEAD", cwd=dot_git.parent) + box.git("diff", "--cached", cwd=dot_git.parent)
+    return text + box.run("grep", "-rh", "--exclude-dir=.git", "", path, code=None).stdout
+
+
+@pytest.mark.parametrize("route", ROUTES)
+def test_random_work_survives_every_route(box, route):
+    box.configure(retention="1ms" if route == "gc" else "7d")
+    chance = random.Random(route)
+    # Every step alone, since one that keeps the tree would hide another that does not; then some together.
+    cases = [[step] for step in STEPS] + [chance.sample(list(STEPS), chance.randint(2, 5)) for _ in range(4)]
+    for number, steps in enumerate(cases):
+        tokens = {step: f"work{number}x{chance.getrandbits(32):08x}" for step in steps}
+        lasting = ["--branch", f"lasting{number}"] if chance.random() < 0.2 else []
+        agent = finished(box, "\n".join(f"T={tokens[step]}; {STEPS[step]}" for step in steps), *lasting)
+        path = tree_of(box, agent)
+        box.ctl("stop", agent)
+        if route == "gc":
+            box.ctl("gc")
+        elif route != "close":
+            box.ctl(*route.split(), agent, code=None if route == "rm" else 0)
+        # It waits its turn behind whatever is still being done to the tree.
+        box.ctl("diff", agent, code=None)
+
+        if route == "rm --force":
+            assert not path.exists()
+            tokens.pop("ignored", None)
+        text = surviving_text(box, path)
+        for step, token in tokens.items():
+            assert f"{token}\n" in text + "\n", f"{step} was lost, of {steps}"
+            assert COMMIT not in STEPS[step] or f"subject {token}" in text, f"{step} lost its commit, of {steps}"
+        shutil.rmtree(path, ignore_errors=True)
