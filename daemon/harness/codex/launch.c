@@ -51,8 +51,7 @@ static void prepare_window(const struct session *session, struct launch *launch)
         /* Dialogs that would hold up an unattended agent. */
         "check_for_update_on_startup=false",
         "notice.hide_rate_limit_model_nudge=true",
-        /* Codex would record these two in the user's config.toml. */
-        "tui.screen_reader_detection_done=true",
+        /* Codex counts some of its tips in the user's config.toml. */
         "tui.show_tooltips=false",
         /* What codex_read_screen and the stop key rely on. */
         "tui.terminal_title=[\"run-state\"]",

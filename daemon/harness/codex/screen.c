@@ -51,7 +51,9 @@ void codex_compose(struct session *session, const char *text, GArray *strokes)
     const char *first = text + strspn(text, " \t\n"), *last = text + strlen(text);
     while (last > text && !g_ascii_isspace(last[-1]))
         last--;
-    g_autofree char *padded =
-        g_strconcat(*first == '!' || *first == '/' ? " " : "", text, strpbrk(last, "@$/") ? " " : "", NULL);
+    /* Pasted apart, since Codex would not trim it from the start of a long paste. */
+    if (*first == '!' || *first == '/')
+        strokes_add(strokes, STROKE_PASTE, " ");
+    g_autofree char *padded = g_strconcat(text, strpbrk(last, "@$/") ? " " : "", NULL);
     strokes_add(strokes, STROKE_PASTE, padded);
 }

@@ -28,6 +28,8 @@ class Program:
     settings_files = ()
     # A model other than the default: the value for --model, and the name that the server then sees.
     other_model = None
+    # Part of its dialog for a shell command's permission, and the key that allows it.
+    approval = None
 
     def __init__(self, name, box, model):
         self.name, self.box, self.model = name, box, model
@@ -52,6 +54,10 @@ class Program:
     def shell(self, command):
         """The Tool with which the model runs a shell command."""
         raise NotImplementedError
+
+    def asking_shell(self, command):
+        """The Tool with which the model runs a shell command that needs permission."""
+        return self.shell(command)
 
     def read(self, path):
         """The Tool with which the model reads a file."""

@@ -13,14 +13,18 @@ wire_api = "responses"
 env_key = "SCRIPTED_KEY"
 request_max_retries = 0
 stream_max_retries = 0
+
+# Codex adds this at its first start, whoever starts it.
+[tui]
+screen_reader_detection_done = true
 """
 
 
 class Profile(Program):
     trust_question = "trust this folder"
     shell_tool = "Bash"
-    # None, since Codex itself writes to its config.toml at every start.
-    settings_files = ()
+    settings_files = (".codex/config.toml",)
+    approval = ("Would you like to run", "y")
     other_model = ("scripted-other", "scripted-other")
 
     def configure(self, trusted):
@@ -30,6 +34,9 @@ class Profile(Program):
 
     def shell(self, command, **options):
         return self._call("exec_command", {"cmd": command, "yield_time_ms": 30000, **options})
+
+    def asking_shell(self, command):
+        return self.shell(command, sandbox_permissions="require_escalated", justification="May I?")
 
     def write(self, path, content):
         lines = "".join(f"+{line}\n" for line in content.splitlines())

@@ -6,6 +6,7 @@ class Profile(Program):
     trust_question = "trust project folder"
     shell_tool = "bash"
     settings_files = (".pi/agent/models.json", ".pi/agent/trust.json")
+    approval = ("Allow this?", "Enter")
     other_model = ("scripted/other", "other")
 
     def configure(self, trusted):
