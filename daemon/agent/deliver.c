@@ -137,7 +137,10 @@ static bool step_inbox(struct agent *agent)
     if (!agent_due(agent, agent->delivery.since + ACCEPT_LIMIT))
         return true;
     const struct sight *sight = agent_look(agent, 0);
-    if (sight && deliver_recall(agent))
+    if (sight && sight->screen && agent->harness->read_screen &&
+        agent->harness->read_screen(sight->screen) == SCREEN_BUSY)
+        agent_due(agent, (agent->delivery.since = now_ms()) + ACCEPT_LIMIT);
+    else if (sight && deliver_recall(agent))
         give_up(agent, "not_delivered", "the program did not pick the prompt up", sight->screen);
     else if (sight)
         give_up(agent, "delivery_unknown", "the program did not confirm the prompt", sight->screen);
@@ -210,7 +213,7 @@ static bool step_terminal(struct agent *agent)
         return true;
     enum screen_kind kind = classify(agent, screen);
     int enters = enters_sent(agent, screen);
-    if (json_count(agent->rec.requests)) {
+    if (json_count(agent->rec.requests) || kind == SCREEN_BUSY) {
         agent->delivery.stroke_at = now_ms();
     } else if (enters < 0 && kind == SCREEN_DRAFT) {
         wait_for_draft(agent);

@@ -207,6 +207,19 @@ static void apply_policy(struct agent *agent)
             break;
 }
 
+/* No hook tells of a person's approval until the tool has ended, but the dialog goes at once. */
+static void follow_released(struct agent *agent)
+{
+    bool shown = json_flag(first(agent), "shown");
+    const struct sight *sight = agent_look(agent, shown ? WATCHER_POLL_MS : WATCHER_POLL_MS / 10);
+    enum screen_kind kind =
+        sight && sight->screen ? agent->harness->read_screen(sight->screen) : SCREEN_UNKNOWN;
+    if (kind == SCREEN_DIALOG)
+        json_set_bool(first(agent), "shown", true);
+    else if (shown && (kind == SCREEN_BUSY || kind == SCREEN_DRAFT))
+        drop(agent, 0);
+}
+
 bool requests_step(struct agent *agent)
 {
     if (agent->rec.stage != STAGE_RUNNING)
@@ -215,8 +228,10 @@ bool requests_step(struct agent *agent)
         apply_policy(agent);
     if (json_flag(first(agent), "hidden")) {
         const struct sight *sight = agent_look(agent, WATCHER_POLL_MS);
-        if (sight && sight->screen && sight->screen->watched)
-            write_reply(agent, first(agent), "", NULL);
+        if (sight && sight->screen && sight->screen->watched && write_reply(agent, first(agent), "", NULL))
+            json_set_bool(first(agent), "released", true);
+    } else if (json_flag(first(agent), "released") && agent->harness->read_screen) {
+        follow_released(agent);
     }
     return true;
 }

@@ -71,9 +71,10 @@ enum ability {
 };
 
 enum screen_kind {
-    SCREEN_UNKNOWN, /* starting, busy, or not recognised: nothing is typed */
+    SCREEN_UNKNOWN, /* starting, or not recognised: nothing is typed */
     SCREEN_INPUT,   /* an empty input box, and no dialog */
     SCREEN_DRAFT,   /* an input box that holds text, and no dialog */
+    SCREEN_BUSY,    /* at work with no dialog: a prompt that was sent may be waiting for a compaction */
     SCREEN_DIALOG,
     SCREEN_LOGIN,
 };

@@ -8,7 +8,8 @@ import path from "node:path";
 
 /** The journal's records. daemon/harness/report.h says what each means. */
 export type Report =
-  | { event: "ready" | "tool_done" | "unblocked" | "stopped" }
+  | { event: "ready" | "tool_done" | "stopped" }
+  | { event: "unblocked"; id?: string }
   | { event: "session" | "watch"; id?: string; path?: string }
   | { event: "accepted" | "hold" | "done"; text?: string }
   | { event: "entry"; name: "user" | "assistant" | "tool" | "error"; text: string }
@@ -128,7 +129,7 @@ export async function ask(name: Obstacle, text: string, signal: AbortSignal): Pr
     });
   });
   answered.abort();
-  report({ event: "unblocked" });
+  report({ event: "unblocked", id });
   return reply ? (JSON.parse(reply) as Reply) : undefined;
 }
 

@@ -38,8 +38,8 @@ def test_requests_are_allowed_and_denied(box, model, program, backend):
 
 
 def test_a_person_in_the_window(box, model, program):
-    gate = Gate()
-    first = model.script(Reply(tools=[program.asking_shell("touch allowed")]), "Made it.")
+    gate, latch = Gate(), box.latch()
+    first = model.script(Reply(tools=[program.asking_shell(f"touch allowed; {latch.command}")]), "Made it.")
     typed, slow = model.script("Hello, person."), model.script(Reply("So far", midway=gate))
     agent = program.spawn(f"Make a file. {first}", "--permissions", "ask")
     box.wait(agent, code=3)
@@ -50,7 +50,11 @@ def test_a_person_in_the_window(box, model, program):
     os.set_blocking(ours, False)
     question, key = program.approval
     until_shown(box, agent, question)
+    assert box.status(agent)["state"] == "blocked"
     box.tmux("send-keys", "-t", pane, key)
+    latch.reached()
+    box.until_status(agent, state="working")
+    latch.open()
     assert box.wait(agent, "--through-blocked") == "Made it."
     assert (box.work / "allowed").exists()
     os.close(ours)

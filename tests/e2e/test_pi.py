@@ -1,55 +1,11 @@
 """What is particular to the real pi: above all the permissions, which our extension enforces."""
 
-import json
-from pathlib import Path
-
 import pytest
 
 from support import until
 from support.model import Reply, Tool
 
 pytestmark = pytest.mark.programs("pi")
-
-READING = [
-    "git diff HEAD~1 -- '*.c' | head -n 20",
-    "git log --oneline -5 && git status",
-    'grep -rn "a\\|b" src/*.c 2>/dev/null',
-    "find . -name '*.c' | wc -l",
-    "cat 'a > b' 日本語; ls ~",
-]
-WRITING = [
-    "echo a > b",
-    "cat <<END",
-    "ls; rm a",
-    "ls\nrm a",
-    "ls & rm a",
-    "ls | tee a",
-    "echo $(rm a)",
-    'echo "$(rm a)"',
-    'echo "`rm a`"',
-    'echo "\\"; rm a; echo \\""x" "; rm a; "',
-    "echo \\'; rm a; echo \\'",
-    "ls 2>/dev/nullx",
-    "A=b ls",
-    "find . -delete",
-    "find . -'del'ete",
-    "find *",
-    "rg --pre rm a",
-    "git commit",
-    "git -c core.pager=rm log",
-    "git diff --outp=a",
-    "git grep -nOrm a",
-    "constructor",
-]
-
-
-def test_shell_commands_that_only_read(box, program):
-    shim = Path(__file__).parents[2] / "etc/shims/shell.ts"
-    script = f"""
-        const {{ onlyReads }} = await import({json.dumps(str(shim))});
-        console.log(JSON.stringify({json.dumps(READING + WRITING)}.filter(onlyReads)));
-    """
-    assert json.loads(box.run("node", "--input-type=module", "-e", script).stdout) == READING
 
 
 def test_read_only_can_search_and_review(box, model, program):

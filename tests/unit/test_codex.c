@@ -15,7 +15,7 @@ static void only_an_empty_box_of_a_ready_codex_takes_input(void **state)
 {
     assert_int_equal(read_screen("────\n" PLACEHOLDER FOOTER, "Ready", 2, 1), SCREEN_INPUT);
     assert_int_equal(read_screen("────\n" PLACEHOLDER FOOTER, "host", 2, 1), SCREEN_UNKNOWN);
-    assert_int_equal(read_screen("────\n" PLACEHOLDER FOOTER, "Working", 2, 1), SCREEN_UNKNOWN);
+    assert_int_equal(read_screen("────\n" PLACEHOLDER FOOTER, "Working", 2, 1), SCREEN_BUSY);
     assert_int_equal(read_screen("", "host", 0, 0), SCREEN_UNKNOWN);
     assert_int_equal(read_screen("short", "Ready", 9, 9), SCREEN_UNKNOWN);
 }

@@ -1,7 +1,7 @@
 /*
- * The memo holds `turn`, the id of the latest turn that was a prompt; `open` until that has ended;
- * `answered`, the latest turn in which the model responded; `calls` while the response being read calls a
- * tool; and `since`, before which the lines of the session file are history.
+ * The memo holds the ids of the latest turns that were `started`, taken as a prompt (`turn`) and `answered`
+ * by the model; `open` until that prompt ends; `calls` if the response being read calls a tool; and `since`,
+ * before which the lines of the session file are history.
  */
 #include "daemon/harness/codex/codex.h"
 
@@ -12,7 +12,6 @@ const char *const codex_line_marks[] = {
     "\"AgentMessage\"", "\"token_usage_record\"", "_call\"",          NULL,
 };
 
-/* Both the hook and the session file tell of a turn's start. The first may be late, and the second unread. */
 static void begin_turn(struct session *session, const char *turn, const char *prompt)
 {
     if (!turn || json_is(session->memo, "turn", turn))
@@ -27,6 +26,18 @@ static bool in_turn(const struct session *session, json_object *payload)
 {
     const char *turn = json_str(payload, "turn_id");
     return turn && json_flag(session->memo, "open") && json_is(session->memo, "turn", turn);
+}
+
+/*
+ * No hook announces a turn that Codex starts itself, or one that fails while compacting, so its first effect
+ * does. Its task_started would be too early: a resume from there would lack the prompt.
+ */
+static bool enter_turn(struct session *session, json_object *payload)
+{
+    const char *turn = json_str(payload, "turn_id");
+    if (turn && json_is(session->memo, "started", turn))
+        begin_turn(session, turn, NULL);
+    return in_turn(session, payload);
 }
 
 /* What a tool works on: its command, the files of its patch, or else all its arguments. */
@@ -80,7 +91,7 @@ void codex_on_hook(struct session *session, json_object *record)
     } else if (g_str_equal(event, "UserPromptSubmit")) {
         begin_turn(session, json_str(payload, "turn_id"), json_str(payload, "prompt"));
         REPORT(session, REPORT_USAGE, .name = json_str(payload, "model"));
-    } else if (g_str_equal(event, "PreToolUse") && tool && in_turn(session, payload)) {
+    } else if (g_str_equal(event, "PreToolUse") && tool && enter_turn(session, payload)) {
         REPORT(session, REPORT_ENTRY, .name = "tool", .text = call);
         REPORT(session, REPORT_TOOL, .name = tool, .text = subject);
     } else if (g_str_equal(event, "PostToolUse") && in_turn(session, payload)) {
@@ -88,11 +99,13 @@ void codex_on_hook(struct session *session, json_object *record)
     }
 }
 
-static void log_message(struct session *session, json_object *item)
+static void log_message(struct session *session, json_object *payload)
 {
+    json_object *item = json_get(payload, "item");
     bool user = json_is(item, "type", "UserMessage");
     if (!user && !json_is(item, "type", "AgentMessage"))
         return;
+    enter_turn(session, payload);
     g_autoptr(GString) text = g_string_new(NULL);
     JSON_EACH (part, json_get(item, "content"))
         if (json_str(part, "text"))
@@ -165,12 +178,12 @@ void codex_on_line(struct session *session, json_object *line)
     } else if (json_is(payload, "type", "task_started")) {
         /* A person's /compact and !command are turns too, but have no trigger. */
         if (json_str(json_get(payload, "turn_attribution"), "turn_trigger"))
-            begin_turn(session, json_str(payload, "turn_id"), NULL);
+            json_set_str(session->memo, "started", json_str(payload, "turn_id"));
         REPORT(session, REPORT_USAGE, .window = json_int(payload, "model_context_window"));
     } else if (json_is(payload, "type", "item_completed")) {
-        log_message(session, json_get(payload, "item"));
+        log_message(session, payload);
     } else if (json_is(payload, "type", "task_complete") || json_is(payload, "type", "turn_aborted")) {
-        if (in_turn(session, payload))
+        if (enter_turn(session, payload))
             end_turn(session, payload);
     }
 }
@@ -185,6 +198,9 @@ bool codex_answer(struct session *session, struct answer *answer, GError **error
         if (answer->verdict == ANSWER_TEXT)
             return fail(error, ERR_REFUSED,
                         "the request is on Codex's screen now, and takes only allow or deny");
+        if (!json_flag(answer->request, "shown"))
+            return fail(error, ERR_REFUSED,
+                        "the request is on its way to Codex's screen; answer it there, or try again");
         strokes_add(answer->strokes, STROKE_KEY, allow ? "y" : "Escape");
         return true;
     }

@@ -42,7 +42,9 @@ enum screen_kind codex_read_screen(const struct screen *screen)
     if (!matches("(›|»)(\\e\\[[0-9;]*m| )*\\e\\[(0;)?2m", styled[row]))
         return SCREEN_DRAFT;
     /* The box and its dim placeholder are drawn before the start-up dialogs; the title is set after them. */
-    return g_str_equal(screen->title, "Ready") ? SCREEN_INPUT : SCREEN_UNKNOWN;
+    if (g_str_equal(screen->title, "Ready"))
+        return SCREEN_INPUT;
+    return matches("^(Working|Thinking|Waiting|Starting)$", screen->title) ? SCREEN_BUSY : SCREEN_UNKNOWN;
 }
 
 void codex_compose(struct session *session, const char *text, GArray *strokes)

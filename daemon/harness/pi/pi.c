@@ -11,6 +11,8 @@ static bool pi_setup(struct session *session, struct launch *launch, GError **er
 {
     g_autoptr(json_object) settings = json_object_new_object();
     json_set_str(settings, "permissions", json_str(session->spec, "permissions"));
+    g_autofree char *guard = path_helper("guard");
+    json_set_str(settings, "guard", guard);
     json_set_str(settings, "origin", session->origin);
     json_set_bool(settings, "headless", launch->headless);
     g_autofree char *path = g_build_filename(session->dir, SETTINGS_FILE, NULL);
@@ -81,6 +83,15 @@ static bool pi_launch(struct session *session, struct launch *launch, GError **e
     return true;
 }
 
+/* Nothing is typed into pi, so its input box need not be recognised. */
+static enum screen_kind pi_read_screen(const struct screen *screen)
+{
+    if (g_regex_match_simple("^ ↑↓ navigate .*\\n\\s*─", screen->text, G_REGEX_MULTILINE | G_REGEX_RAW, 0))
+        return SCREEN_DIALOG;
+    bool compacting = g_regex_match_simple("ompacting.* to cancel\\)", screen->text, G_REGEX_RAW, 0);
+    return compacting ? SCREEN_BUSY : SCREEN_UNKNOWN;
+}
+
 const struct harness pi_harness = {
     .id = "pi",
     .program = "pi",
@@ -92,8 +103,10 @@ const struct harness pi_harness = {
                  CAN_DISALLOW_TOOLS | CAN_TRUST | CAN_RESUME | CAN_HEADLESS | CAN_COUNT_TURNS,
     .role = ROLE_NATIVE,
     .delivery = DELIVER_INBOX,
+    .start_ms = 30000,
     .stop_keys = (const char *const[]){"Escape", NULL},
     .disposable = (const char *const[]){SETTINGS_FILE, NULL},
     .setup = pi_setup,
     .launch = pi_launch,
+    .read_screen = pi_read_screen,
 };

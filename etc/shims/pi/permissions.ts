@@ -1,4 +1,5 @@
 /* pi runs every tool without asking, so --permissions is enforced here, before each call. */
+import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
@@ -6,7 +7,6 @@ import path from "node:path";
 import type { ExtensionAPI, ExtensionContext, ToolCallEvent, ToolCallEventResult } from "@earendil-works/pi-coding-agent";
 
 import { ask, type Reply, toolSubject } from "../journal.ts";
-import { onlyReads, READING_COMMANDS } from "../shell.ts";
 
 export type Permissions = "read-only" | "ask" | "edit" | "bypass";
 
@@ -56,7 +56,8 @@ async function askAnyone(text: string, ctx: ExtensionContext): Promise<Reply | u
   return reply ?? chosen;
 }
 
-export function enforce(pi: ExtensionAPI, permissions: Permissions): void {
+/** `guard` is the program that tells whether a shell command only reads. */
+export function enforce(pi: ExtensionAPI, permissions: Permissions, guard: string): void {
   if (permissions === "bypass") return;
   // Calls may run side by side, but there is one dialog and one pending request.
   let asking: Promise<unknown> = Promise.resolve();
@@ -68,9 +69,9 @@ export function enforce(pi: ExtensionAPI, permissions: Permissions): void {
     if (READING_TOOLS.includes(tool) || declared?.annotations?.readOnlyHint) return undefined;
 
     if (permissions === "read-only") {
-      if (tool === "bash" && onlyReads(String(input.command))) return undefined;
-      const reason = `This agent is read-only. With no redirection or substitution, bash can run: ${READING_COMMANDS}.`;
-      return { block: true, reason };
+      if (tool !== "bash") return { block: true, reason: "This agent is read-only." };
+      const verdict = spawnSync(guard, { input: JSON.stringify({ tool_input: input }), encoding: "utf8" });
+      return verdict.status === 0 ? undefined : { block: true, reason: verdict.stderr || verdict.error?.message };
     }
     if (permissions === "edit" && confine(tool, input, ctx.cwd)) return undefined;
 

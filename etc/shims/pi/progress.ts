@@ -57,8 +57,8 @@ export class Progress {
   }
 
   private begin(text: string | undefined): void {
-    if (text === this.offered) this.offered = undefined;
     if (this.running) return;
+    this.offered = undefined;
     this.running = true;
     this.lastResponse = undefined;
     report({ event: "accepted", text });
@@ -87,15 +87,9 @@ export class Progress {
 
   private followRuns(): void {
     const { pi } = this;
-    pi.on("before_agent_start", (event) => {
-      // Another extension may have rewritten our prompt on its way.
-      this.begin(this.offered ?? (event.messageType === "user" ? event.prompt : undefined));
-    });
-    pi.on("agent_start", () => this.begin(undefined));
-    // A full context is compacted before the run starts, which can take minutes.
-    pi.on("session_before_compact", () => {
-      if (this.offered !== undefined) this.begin(this.offered);
-    });
+    let typed: string | undefined;
+    pi.on("before_agent_start", (event) => void (typed = event.messageType === "user" ? event.prompt : undefined));
+    pi.on("agent_start", () => this.begin(this.offered ?? typed));
     pi.on("after_provider_response", (event) => void (this.status = event.status));
     pi.on("turn_start", () => void (this.status = undefined));
     pi.on("agent_settled", (event) => {

@@ -10,6 +10,7 @@ import { Progress } from "./progress.ts";
 /** Written by daemon/harness/pi/pi.c before each launch. */
 interface Settings {
   permissions: Permissions | null;
+  guard: string;
   origin: string | null;
   headless: boolean;
 }
@@ -31,7 +32,7 @@ export default function (pi: ExtensionAPI): void {
   const role = read("role.md");
   const progress = new Progress(pi);
 
-  if (settings.permissions) enforce(pi, settings.permissions);
+  if (settings.permissions) enforce(pi, settings.permissions, settings.guard);
   if (settings.origin) trustAs(pi, settings.origin);
   // --append-system-prompt would take the place of the user's APPEND_SYSTEM.md.
   if (role) pi.on("before_agent_start", (event) => void (event.systemPromptOptions.sections.role = role));
