@@ -217,5 +217,6 @@ int main(int argc, char **argv)
     if (run.cause)
         json_set_str(fields, "cause", run.cause);
     record(&run, "exit", fields);
-    return 0;
+    /* The window closes now, and the SIGCONT of that hangup can deadlock a sanitizer's exit handler. */
+    _exit(0);
 }
