@@ -3,12 +3,15 @@
 #include <string.h>
 #include <unistd.h>
 
+#define REDIRECTED "SUBAGENT_REDIRECTED" /* "NAME=former value", or "NAME" if it had none */
+
 /* A name that does not end in "=" is a prefix. */
 static const char *const markers[] = {
     "SUBAGENT_ID=",
     "SUBAGENT_SPARE=",
     "SUBAGENT_RUNTIME=",
     "SUBAGENT_LAUNCH=",
+    "SUBAGENT_REDIRECTED=",
     "TMUX=",
     "TMUX_PANE=",
     "STY=",
@@ -55,13 +58,31 @@ static bool is_marker(const char *entry)
     return false;
 }
 
+char **env_redirect(char **env, const char *name, const char *value)
+{
+    const char *former = g_environ_getenv(env, name);
+    g_autofree char *note = g_strconcat(name, former ? "=" : NULL, former, NULL);
+    return g_environ_setenv(g_environ_setenv(env, REDIRECTED, note, TRUE), name, value, TRUE);
+}
+
+/* What an agent starts must not depend on that agent's config dir, which goes when the agent does. */
+static char **undo_redirect(char **env, const char *note, const char *agent_dir)
+{
+    g_auto(GStrv) pair = g_strsplit(note ? note : "", "=", 2);
+    const char *value = *pair ? g_environ_getenv(env, *pair) : NULL;
+    if (!value || !agent_dir || !g_str_has_prefix(value, agent_dir))
+        return env;
+    return pair[1] ? g_environ_setenv(env, pair[0], pair[1], TRUE) : g_environ_unsetenv(env, pair[0]);
+}
+
 char **env_without_markers(char *const *env)
 {
     g_autoptr(GStrvBuilder) kept = g_strv_builder_new();
-    for (; *env; env++)
-        if (!is_marker(*env))
-            g_strv_builder_add(kept, *env);
-    return g_strv_builder_end(kept);
+    for (char *const *entry = env; *entry; entry++)
+        if (!is_marker(*entry))
+            g_strv_builder_add(kept, *entry);
+    return undo_redirect(g_strv_builder_end(kept), g_environ_getenv((char **)env, REDIRECTED),
+                         g_environ_getenv((char **)env, "SUBAGENT_RUNTIME"));
 }
 
 char **env_apply(char **env, char *const *changes)

@@ -5,6 +5,8 @@
 
 /* A copy without the markers of an enclosing agent, tmux, shell or systemd unit. */
 char **env_without_markers(char *const *env);
+/* Points `name` into an agent's directory in such a way that env_without_markers undoes it. Takes `env`. */
+char **env_redirect(char **env, const char *name, const char *value);
 /* Applies each "NAME=value" of `changes`, which may be NULL. Takes `env` and returns it. */
 char **env_apply(char **env, char *const *changes);
 /* The absolute path of `program` by the PATH in `env`, relative to `cwd`. The error names that PATH. */

@@ -5,6 +5,7 @@
 #include "common/text.h"
 #include "daemon/agent/evidence.h"
 #include "daemon/agent/reports.h"
+#include "daemon/harness/credentials.h"
 #include "daemon/harness/registry.h"
 
 static GHashTable *loaded;
@@ -49,6 +50,7 @@ struct agent *agent_ref(struct agent *agent)
 static void agent_clear(void *data)
 {
     struct agent *agent = data;
+    credentials_free(agent->credentials);
     g_hash_table_remove(loaded, agent->rec.id);
     evidence_close(agent);
     event_free(agent->wake);

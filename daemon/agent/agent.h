@@ -13,6 +13,7 @@
 #include "daemon/os/loop.h"
 #include "daemon/tmux/pane.h"
 
+struct credentials;
 struct evidence;
 
 struct agent {
@@ -26,7 +27,8 @@ struct agent {
     struct event *wake;
     int64_t wake_at;
     struct evidence *evidence;
-    GString *unlogged; /* goes to the log file at the next commit */
+    struct credentials *credentials; /* while its program runs in a config dir of its own */
+    GString *unlogged;               /* goes to the log file at the next commit */
     GList *waiters;
     int log_followers; /* waiters that want to hear of new output */
 

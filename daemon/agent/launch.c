@@ -7,7 +7,9 @@
 #include "common/text.h"
 #include "daemon/agent/deliver.h"
 #include "daemon/agent/environment.h"
+#include "daemon/agent/logins.h"
 #include "daemon/agent/transcript.h"
+#include "daemon/harness/profile.h"
 #include "daemon/os/child.h"
 #include "daemon/os/log.h"
 
@@ -74,7 +76,8 @@ bool launch_prepare(struct agent *agent, GError **error)
     deliver_recall(agent);
     bool needs_prompt = agent_is_one_shot(agent);
     g_autofree char *prompt = needs_prompt ? deliver_stage(agent, !launch.resume, error) : NULL;
-    bool ready = (prompt || !needs_prompt) &&
+    bool ready = (prompt || !needs_prompt) && logins_settle(agent, error) &&
+                 profile_apply(harness->profile, agent_session(agent), &launch, error) &&
                  (!harness->setup || harness->setup(agent_session(agent), &launch, error)) &&
                  harness->launch(agent_session(agent), &launch, error) &&
                  write_launch_file(agent, &launch, error);

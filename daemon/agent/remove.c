@@ -4,6 +4,7 @@
 #include "common/paths.h"
 #include "daemon/agent/environment.h"
 #include "daemon/agent/handover.h"
+#include "daemon/agent/logins.h"
 #include "daemon/agent/waiters.h"
 #include "daemon/config/config.h"
 #include "daemon/events/events.h"
@@ -69,6 +70,8 @@ bool remove_agent(struct agent *agent, GError **error)
         return true;
     if (rec->live)
         return fail(error, ERR_REFUSED, "%.8s was given a prompt meanwhile", rec->id);
+    if (!logins_settle(agent, error))
+        return false;
     g_autofree char *trash = trash_path(NULL), *doomed = trash_path(rec->id);
     g_autoptr(GString) view = g_string_new(NULL);
     record_append_view(view, rec);

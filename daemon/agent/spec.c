@@ -245,17 +245,43 @@ static bool settle_worktree(struct planner *planner, GError **error)
     return true;
 }
 
-static bool settle_extensions(struct planner *planner, GError **error)
+/* A relative path starts from where it was written. */
+static char *absolute_path(const struct planner *planner, const char *key, const char *path)
 {
-    enum source source = source_of(planner, "extensions");
-    if (!json_get(planner->spec, "extensions"))
-        return true;
+    enum source source = source_of(planner, key);
     g_autofree char *dir = source == FROM_FLAG   ? g_strdup(json_str(planner->params, "cwd"))
                            : source == FROM_ROLE ? g_path_get_dirname(planner->role->path)
                                                  : g_strdup(path_config_dir());
+    g_autofree char *expanded = home_expand(path);
+    return g_canonicalize_filename(expanded, dir);
+}
+
+static bool settle_config_dir(struct planner *planner, GError **error)
+{
+    const char *given = json_str(planner->spec, "config_dir");
+    if (!given)
+        return source_of(planner, "config_mode") != FROM_FLAG ||
+               fail(error, ERR_USAGE, "--config-mode needs a directory; add --config-dir");
+    if (!planner->harness->profile) {
+        warn(planner, "the %s harness has no config dir, so config_dir is ignored", planner->harness->id);
+        json_object_object_del(planner->spec, "config_dir");
+        return true;
+    }
+    if (!*given)
+        return fail(error, ERR_USAGE, "config_dir is empty");
+    g_autofree char *dir = absolute_path(planner, "config_dir", given), *shown = home_abbreviate(dir);
+    json_set_str(planner->spec, "config_dir", dir);
+    return g_file_test(dir, G_FILE_TEST_IS_DIR) ||
+           fail(error, ERR_CONFIG, "config_dir: %s is not a directory", shown);
+}
+
+static bool settle_extensions(struct planner *planner, GError **error)
+{
+    if (!json_get(planner->spec, "extensions"))
+        return true;
     g_auto(GStrv) paths = json_to_strv(json_get(planner->spec, "extensions"));
     for (char **path = paths; *path; path++) {
-        g_autofree char *expanded = home_expand(*path), *absolute = g_canonicalize_filename(expanded, dir);
+        g_autofree char *absolute = absolute_path(planner, "extensions", *path);
         g_autofree char *shown = home_abbreviate(absolute);
         if (!g_file_test(absolute, G_FILE_TEST_EXISTS))
             return fail(error, ERR_CONFIG, "extensions: %s does not exist", shown);
@@ -353,7 +379,7 @@ bool plan_make(struct plan *plan, json_object *params, json_object *parent, GErr
     merge_layers(&planner);
     if (!check_words(plan->spec, error) || !limit_child(&planner, parent, error) ||
         !check_abilities(&planner, error) || !settle_worktree(&planner, error) ||
-        !settle_extensions(&planner, error))
+        !settle_extensions(&planner, error) || !settle_config_dir(&planner, error))
         return false;
     json_object *command = harness_command(planner.harness, plan->env, cwd, error);
     if (!command)

@@ -6,9 +6,9 @@
  * A spec is a JSON object that is stored. Unset members are absent, and durations are milliseconds:
  *   role, harness, manifest (custom harnesses), command (an argv whose program was found; absolute),
  *   name, description, group, model, provider, thinking, permissions, tools, disallowed_tools,
- *   extensions (absolute), stop_keys, max_turns, timeout, restart, backend, on_blocked, trust,
- *   worktree (true or false, if set at all), worktree_required (the request asked for one), branch, base,
- *   dirty, in, after (REFs, as given), inherit_context.
+ *   extensions and config_dir (absolute), config_mode, stop_keys, max_turns, timeout, restart, backend,
+ * on_blocked, trust, worktree (true or false, if set at all), worktree_required (the request asked for one),
+ * branch, base, dirty, in, after (REFs, as given), inherit_context.
  *
  * It never holds an environment.
  */

@@ -6,6 +6,7 @@
 #include "daemon/agent/ending.h"
 #include "daemon/agent/evidence.h"
 #include "daemon/agent/exit.h"
+#include "daemon/agent/logins.h"
 #include "daemon/agent/program.h"
 #include "daemon/agent/requests.h"
 #include "daemon/agent/slots.h"
@@ -13,7 +14,8 @@
 
 /* Each may commit and then act. One that returns false has had its commit fail. */
 static bool (*const parts[])(struct agent *agent) = {
-    exit_step, requests_step, ending_step, slots_step, program_step, deliver_step, workspace_step,
+    logins_step, exit_step,    requests_step, ending_step,
+    slots_step,  program_step, deliver_step,  workspace_step,
 };
 
 static bool run_parts(struct agent *agent)

@@ -406,6 +406,89 @@ json_object *document_load(const char *path, const struct field *fields, GError 
     return text ? document_parse(&(struct document){path}, text, fields, error) : NULL;
 }
 
+/* What `on` or `1.10` means is for the file's own program to say. Any other scalar is text to all of them. */
+static json_object *untyped_scalar(const yaml_node_t *node, const char *text)
+{
+    json_object *value = json_object_new_string(text);
+    if (node->data.scalar.style == YAML_PLAIN_SCALAR_STYLE && g_ascii_isalnum(text[strspn(text, "+-.")]) &&
+        !text[strspn(text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "+-._")])
+        json_object_set_serializer(value, json_object_userdata_to_json_string, strdup(text),
+                                   json_object_free_userdata);
+    return value;
+}
+
+/* The members that "<<" brings in from a mapping, or a list of them, yield to those that are there. */
+static void inherit(json_object *object, json_object *from)
+{
+    JSON_EACH (each, from)
+        inherit(object, each);
+    if (!json_object_is_type(from, json_type_object))
+        return;
+    json_object_object_foreach (from, key, value)
+        if (!json_object_object_get_ex(object, key, NULL))
+            json_set(object, key, json_object_get(value));
+}
+
+/* Sets `*out` even on failure. */
+static bool read_untyped(struct reader *reader, const yaml_node_t *node, int depth, json_object **out,
+                         GError **error)
+{
+    *out = NULL;
+    if (depth > MAX_DEPTH || (reader->spent += NODE_COST) > 2 * LIMIT_CONFIG_FILE)
+        return fail(error, ERR_CONFIG, "aliases expand past the limit of %d levels or 2 MiB", MAX_DEPTH);
+    if (is_null(node))
+        return true;
+    if (node->type == YAML_SCALAR_NODE) {
+        const char *text = read_scalar(reader, node, error);
+        *out = text ? untyped_scalar(node, text) : NULL;
+        return text;
+    }
+    bool ok = true;
+    json_object *value = NULL;
+    if (node->type == YAML_SEQUENCE_NODE) {
+        *out = json_object_new_array();
+        for (int *item = node->data.sequence.items.start; ok && item < node->data.sequence.items.top;
+             item++) {
+            ok = read_untyped(reader, node_at(reader, *item), depth + 1, &value, error);
+            json_object_array_add(*out, value);
+        }
+        return ok;
+    }
+    *out = json_object_new_object();
+    for (yaml_node_pair_t *pair = node->data.mapping.pairs.start; ok && pair < node->data.mapping.pairs.top;
+         pair++) {
+        const char *key = read_scalar(reader, node_at(reader, pair->key), error);
+        if (!key)
+            return false;
+        ok = read_untyped(reader, node_at(reader, pair->value), depth + 1, &value, error);
+        if (strcmp(key, "<<") == 0) {
+            inherit(*out, value);
+            json_object_put(value);
+        } else {
+            json_set(*out, key, value);
+        }
+    }
+    return ok;
+}
+
+json_object *document_load_untyped(const char *path, GError **error)
+{
+    g_autofree char *text = document_read(path, error);
+    if (!text)
+        return NULL;
+    g_auto(yaml_document_t) yaml = {0};
+    struct reader reader = {&(struct document){path}, &yaml};
+    g_autoptr(json_object) object = NULL;
+    g_autoptr(GError) cause = NULL;
+    if (load(&reader, text, &cause) &&
+        read_untyped(&reader, yaml_document_get_root_node(&yaml), 0, &object, &cause) &&
+        (!object || json_object_is_type(object, json_type_object)))
+        return object ? g_steal_pointer(&object) : json_object_new_object();
+    fail(error, ERR_CONFIG, "%s:%zu: %s", path, reader.line + 1,
+         cause ? cause->message : "expected lines of \"key: value\"");
+    return NULL;
+}
+
 bool document_is_yaml(const char *text)
 {
     g_auto(yaml_document_t) yaml = {0};

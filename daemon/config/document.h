@@ -28,6 +28,8 @@ char *document_read(const char *path, GError **error);
 json_object *document_parse(const struct document *document, const char *text, const struct field *fields,
                             GError **error);
 json_object *document_load(const char *path, const struct field *fields, GError **error);
+/* A mapping of any shape, for foreign.h. Scalars are strings, and json_text writes plain words bare again. */
+json_object *document_load_untyped(const char *path, GError **error);
 bool document_is_yaml(const char *text);
 bool document_same_word(const char *a, const char *b);
 

@@ -35,6 +35,10 @@ const struct field harness_settings[] = {
     {"env", FIELD_ENV, "Variables to set for the program, as NAME=value"},
     {"stop_keys", FIELD_STRINGS, "The tmux keys that interrupt the program", FIELD_COMMAS},
     {"extensions", FIELD_STRINGS, "Files that the program loads as extensions", FIELD_COMMAS},
+    {"config_dir", FIELD_PATH, "A directory of the program's own settings, skills and the like"},
+    {"config_mode", FIELD_STRING,
+     "Whether config_dir is laid over the usual one (the default) or replaces it", 0,
+     CHOICES("layer", "replace")},
     {0},
 };
 

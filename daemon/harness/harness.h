@@ -93,6 +93,8 @@ struct answer {
     GArray *strokes; /* out: or these go to the terminal */
 };
 
+struct profile;
+
 struct harness {
     const char *id;
     const char *program; /* the default command */
@@ -110,6 +112,7 @@ struct harness {
     const char *const *stop_keys;  /* tmux key names; NULL for C-c */
     const char *const *clear_keys; /* empty the input box, where our stop keys put the prompt back in it */
     const char *const *disposable; /* cleanup: files in `dir` to remove when the program closes */
+    const struct profile *profile; /* of its config dir; without one, `config_dir` is ignored */
     json_object *manifest;         /* for a custom harness, which is taken at its signals */
 
     /* setup: writes the harness's files in `dir`, before each launch and once any worktree exists. */
