@@ -38,9 +38,7 @@ static void one_has_left(void *data)
 
 static bool has_left(struct waiter *waiter)
 {
-    const struct record *rec = &waiter->agent->rec;
-    bool stays = rec->phase != PHASE_IDLE || rec->reopen || (rec->open && !rec->closing);
-    if (rec->in_tree && !stays)
+    if (waiter->agent->rec.closing || workspace_is_leaving(waiter->agent))
         return false;
     loop_defer(one_has_left, waiter->data);
     return true;

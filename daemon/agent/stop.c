@@ -2,6 +2,7 @@
 
 #include "daemon/agent/commands.h"
 #include "daemon/agent/waiters.h"
+#include "daemon/agent/workspace.h"
 
 struct stopping {
     int pending;
@@ -26,7 +27,7 @@ static void release(struct stopping *stopping)
 
 static bool check_closed(struct waiter *waiter)
 {
-    if (waiter->agent->rec.closing)
+    if (waiter->agent->rec.closing || workspace_is_leaving(waiter->agent))
         return false;
     release(waiter->data);
     return true;

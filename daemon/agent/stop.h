@@ -1,4 +1,4 @@
-/* Stops several agents, and tells when all their processes are gone. */
+/* Stops several agents, and tells when all their processes are gone and their worktrees tidied. */
 #pragma once
 
 #include "common/error.h"

@@ -163,6 +163,12 @@ static bool start_making(struct agent *agent)
     return true;
 }
 
+bool workspace_is_leaving(const struct agent *agent)
+{
+    const struct record *rec = &agent->rec;
+    return rec->in_tree && rec->stage == STAGE_CLOSED && rec->phase == PHASE_IDLE && !rec->reopen;
+}
+
 bool workspace_step(struct agent *agent)
 {
     struct record *rec = &agent->rec;
@@ -174,7 +180,7 @@ bool workspace_step(struct agent *agent)
     }
     if (agent->workspace.making && agent->log_followers)
         agent_due(agent, now_ms() + SETUP_OUTPUT_POLL_MS);
-    bool leaving = rec->in_tree && rec->stage == STAGE_CLOSED && rec->phase == PHASE_IDLE && !rec->reopen;
+    bool leaving = workspace_is_leaving(agent);
     bool resting = rec->stage == STAGE_RUNNING && rec->phase == PHASE_IDLE && !rec->closing;
     if (!agent->workspace.busy && !agent->workspace.made && wants_launch(rec))
         return start_making(agent);

@@ -12,6 +12,8 @@
  */
 bool workspace_is_ready(struct agent *agent);
 bool workspace_step(struct agent *agent);
+/* Whether it has closed, and its tree has yet to be tidied. */
+bool workspace_is_leaving(const struct agent *agent);
 /* Whether `changes` is about to be brought up to date. The agent's waiters are woken when that ends. */
 bool workspace_is_surveying(const struct agent *agent);
 /* Adds to the transaction that removes the agent's row. */

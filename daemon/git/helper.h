@@ -11,6 +11,7 @@
 #include "common/json.h"
 
 #include <stdnoreturn.h>
+#include <sys/types.h>
 
 extern json_object *request, *reply;
 
@@ -48,3 +49,5 @@ bool same(const char *a, const char *b);
 /* Waits for a lock that all helpers share. It is not inherited, and ends with the process at the latest. */
 void lock(const char *name);
 void unlock(const char *name);
+/* The helper that holds the lock, or 0. */
+pid_t lock_holder(const char *name);

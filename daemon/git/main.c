@@ -57,7 +57,7 @@ int main(int argc, char **argv)
         if (json_get(request, "environ"))
             environ = keep(json_to_strv(json_get(request, "environ")));
         if (json_get(request, "tree"))
-            tree_open();
+            tree_open(operations[i].perform == op_tidy || operations[i].perform == op_remove);
         operations[i].perform();
         return puts(json_text(reply)) < 0;
     }

@@ -5,6 +5,7 @@
 #include "common/paths.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -110,7 +111,7 @@ void tree_unmake(void)
     unlink(tree_note("making"));
 }
 
-void tree_open(void)
+void tree_open(bool to_remove)
 {
     tree = (struct tree){
         .id = tree_field("id"),
@@ -124,6 +125,10 @@ void tree_open(void)
         .repo = AT(tree_field("git_dir")),
         .here = AT(tree_field("path")),
     };
+    /* A set-up that an earlier daemon started may never end, and nobody is waiting for it any more. */
+    pid_t maker = to_remove && exists(tree_note("making")) ? lock_holder(tree.id) : 0;
+    if (maker > 1)
+        kill(-maker, SIGTERM);
     lock(tree.id);
     empty_trash();
     if (exists(tree_note("making")))

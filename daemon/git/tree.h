@@ -25,7 +25,7 @@ extern struct tree {
 } tree;
 
 /* Locks the request's tree for the life of the process, and clears up after an operation that was killed. */
-void tree_open(void);
+void tree_open(bool to_remove);
 /* Dies unless the repository is there, and the tree is either absent or its own. */
 void tree_require_sound(void);
 /* Looks again at what is on disk. */

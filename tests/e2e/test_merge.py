@@ -128,6 +128,20 @@ def test_merging_what_was_built_on_uncommitted_files(box, committed):
     assert box.git("log", "--oneline", "--", "unrelated") == ""
 
 
+@pytest.mark.parametrize("squash", [[], ["--squash"]])
+def test_a_merge_that_the_daemon_does_not_live_to_see_happens_once(box, squash):
+    agent = finished(box, WORK)
+    latch = box.latch()
+    box.write(".git/hooks/post-merge", f"#!/bin/sh\n{latch.command}\n", 0o755)
+    box.popen("subagentctl", "merge", agent, *squash)
+    latch.reached()
+    box.restart()
+    latch.open()
+    assert "Nothing to merge" in box.ctl("merge", agent, *squash).stdout
+    assert (box.work / "README").read_text() == "A project.\nmore\n"
+    assert no_trace(box)
+
+
 def test_work_merged_by_hand_is_no_longer_unmerged(box):
     agent = finished(box, "echo 1 >a; git add a; git commit -qm Mine")
     box.git("merge", "-q", box.status(agent)["branch"])

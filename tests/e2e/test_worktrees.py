@@ -31,7 +31,7 @@ def test_a_tree_that_holds_nothing_goes_when_its_agent_closes_and_returns_with_i
     agent = standin.spawn("$ pwd", "--worktree")
     path = box.wait(agent)
     box.ctl("stop", agent)
-    until(lambda: no_trace(box), "the tree to go")
+    assert no_trace(box)
     assert box.send(agent, "$ pwd; cat README", "--wait") == f"{path}\nA project."
 
 
@@ -98,9 +98,9 @@ def test_uncommitted_files_are_left_out_with_a_word_or_taken_along(box):
     ("flags", "message"),
     [
         (["--base", "nowhere"], '"nowhere" is not a commit'),
-        (["--base=--help"], "is not a commit"),
+        (["--base=--help"], "taken for an option"),
         (["--branch", "a..b"], "not a valid branch name"),
-        (["--branch=-f"], "not a valid branch name"),
+        (["--branch=@{-1}"], "not a valid branch name"),
         (["--branch", "main"], "checked out"),
         (["--branch", "main", "--base", "HEAD"], "exists already"),
         (["--dirty", "--base", "HEAD~"], "cannot go with --base"),
@@ -137,12 +137,15 @@ def test_a_failed_setup_fails_the_spawn_and_leaves_nothing(box):
     assert not (box.home / "ran").exists()
 
 
-def test_a_slow_setup_delays_nobody_and_can_be_stopped(box):
+@pytest.mark.parametrize("restart", [False, True])
+def test_a_slow_setup_delays_nobody_and_can_be_stopped(box, restart):
     latch = box.latch()
     box.configure(repos={str(box.work): {"setup": f'test -z "$SLOW" || {latch.command}'}})
     slow = box.spawn("true", "--worktree", env={"SLOW": "1"})
     latch.reached()
     assert box.wait(box.spawn("echo quick", "--worktree")) == "quick"
+    if restart:
+        box.restart()
     box.ctl("stop", slow)
     assert box.status(slow)["state"] == "stopped"
     until(lambda: no_trace(box), "the half-made tree to go")
@@ -156,6 +159,19 @@ def test_setup_outlasts_the_daemon_and_runs_once(box):
     box.restart()
     latch.open()
     assert box.wait(agent) == "once"
+
+
+def test_logs_follow_the_setup_as_it_runs(box):
+    first, second = box.latch(), box.latch()
+    box.configure(repos={str(box.work): {"setup": f"{first.command}; echo fetching; {second.command}"}})
+    agent = box.spawn("true", "--worktree")
+    follower = box.popen("subagentctl", "logs", "-f", agent)
+    assert follower.stdout.readline().startswith("$ ")
+    first.open()
+    assert follower.stdout.readline() == "fetching\n"
+    assert box.status(agent)["reason"] == "worktree"
+    second.open()
+    box.wait(agent)
 
 
 def test_sixteen_spawns_at_once_from_a_remote_branch(box):
