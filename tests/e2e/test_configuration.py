@@ -245,3 +245,23 @@ def test_a_child_cannot_exceed_its_parent(box, echo):
     assert child("--harness echo --permissions read-only") == "//read-only/"
     assert "since its parent has ask" in child("--harness echo --permissions edit")
     assert 'the parent agent sets permissions "ask", which the shell harness cannot enforce' in child("--harness shell")
+
+
+@pytest.mark.programs("claude", "codex", "pi")
+def test_the_packaged_implementer_runs_on_a_real_program(box, model, program):
+    tag = model.script("Implemented.")
+    result = box.ctl("spawn", "--wait", "--harness", program.name, "implementer", f"Do it. {tag}")
+    assert (result.stdout, result.stderr) == ("Implemented.\n", "")
+    assert "You implement one change." in model.asked(tag)[0].text
+
+
+@pytest.mark.programs("claude", "pi")
+def test_an_agent_file_of_claude_code_limits_the_tools(box, model, program):
+    front = "name: finder\ndescription: Use when: lost\ntools: Read, Grep, Bash\ndisallowedTools: Bash\nmodel: inherit"
+    box.write(".claude/agents/finder.md", f"---\n{front}\ncolor: blue\n---\nYou find quinces.\n")
+    tag = model.script("Found.")
+    assert box.wait(program.spawn(f"Look. {tag}", role="finder")) == "Found."
+    (request,) = model.asked(tag)
+    assert "You find quinces." in request.text
+    tools = {tool.get("function", tool)["name"].lower() for tool in request.body["tools"]}
+    assert tools - {"deferredtoolplaceholder"} == {"read", "grep"}
