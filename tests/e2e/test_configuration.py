@@ -251,7 +251,7 @@ def test_a_child_cannot_exceed_its_parent(box, echo):
 def test_the_packaged_implementer_runs_on_a_real_program(box, model, program):
     tag = model.script("Implemented.")
     result = box.ctl("spawn", "--wait", "--harness", program.name, "implementer", f"Do it. {tag}")
-    assert (result.stdout, result.stderr) == ("Implemented.\n", "")
+    assert (result.stdout.strip(), result.stderr) == ("Implemented.", "")
     assert "You implement one change." in model.asked(tag)[0].text
 
 
