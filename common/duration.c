@@ -50,3 +50,9 @@ char *duration_format(int64_t ms)
         i--;
     return g_strdup_printf("%" PRId64 "%s", ms / units[i].ms, units[i].name);
 }
+
+int64_t instant_parse(const char *text)
+{
+    g_autoptr(GDateTime) time = text ? g_date_time_new_from_iso8601(text, NULL) : NULL;
+    return time ? g_date_time_to_unix(time) * SECOND + g_date_time_get_microsecond(time) / 1000 : 0;
+}

@@ -16,3 +16,6 @@ int64_t now_ms(void);
 bool duration_parse(const char *text, int64_t *ms, GError **error);
 /* The largest unit that fits, rounded down: "2m". */
 char *duration_format(int64_t ms);
+
+/* Reads an ISO 8601 instant with its zone, as session files have them. 0 for NULL or anything else. */
+int64_t instant_parse(const char *text);

@@ -193,16 +193,21 @@ static void send_text(struct agent *agent)
     send_marked(agent, strokes, together);
 }
 
-static void wait_for_draft(struct agent *agent)
+/* Our own text is cleared at the first look, since any draft after that is a person's. */
+static bool take_back_draft(struct agent *agent)
 {
-    if (agent->rec.own_draft && agent->harness->clear_keys) {
+    const struct screen *screen = look(agent, now_ms(), 0);
+    if (!screen)
+        return true;
+    agent->rec.own_draft = false;
+    if (!agent_commit(agent, NULL))
+        return false;
+    if (agent->harness->read_screen(screen) == SCREEN_DRAFT) {
         g_autoptr(GArray) strokes = strokes_new();
         strokes_add_keys(strokes, agent->harness->clear_keys);
         pane_send(agent_pane(agent), strokes, NULL, NULL, NULL);
-        agent->rec.own_draft = false;
-    } else if (now_ms() > agent->delivery.since + SECOND / 2) {
-        agent_note(agent, "draft", "waiting for the text in its input box to be sent or cleared");
     }
+    return true;
 }
 
 static bool step_terminal(struct agent *agent)
@@ -216,7 +221,8 @@ static bool step_terminal(struct agent *agent)
     if (json_count(agent->rec.requests) || kind == SCREEN_BUSY) {
         agent->delivery.stroke_at = now_ms();
     } else if (enters < 0 && kind == SCREEN_DRAFT) {
-        wait_for_draft(agent);
+        if (now_ms() > agent->delivery.since + SECOND / 2)
+            agent_note(agent, "draft", "waiting for the text in its input box to be sent or cleared");
     } else if (enters < 0 && kind == SCREEN_INPUT) {
         if (agent->rec.phase == PHASE_PENDING && !begin_sending(agent))
             return false;
@@ -241,6 +247,8 @@ bool deliver_step(struct agent *agent)
     bool possible = rec->stage == STAGE_RUNNING && !rec->closing && !agent_is_one_shot(agent);
     if (possible && !rec->ready)
         await_ready(agent);
+    if (possible && rec->own_draft && agent->harness->clear_keys && rec->phase < PHASE_SENDING)
+        return take_back_draft(agent);
     if (!wanted || !possible || !rec->ready || rec->closing || !requests_only_seen(agent)) {
         agent->delivery.since = 0;
         return true;

@@ -100,7 +100,7 @@ static bool send_stop_keys(struct agent *agent)
     struct record *rec = &agent->rec;
     json_set_bool(rec->ending, "sent", true);
     json_set_int(rec->ending, "keys_at", now_ms());
-    rec->own_draft = true;
+    rec->own_draft = rec->prompt_turns == 0;
     if (!agent_commit(agent, NULL))
         return false;
     g_auto(GStrv) chosen = json_to_strv(json_get(rec->spec, "stop_keys"));

@@ -92,12 +92,7 @@ static void measure(struct agent *agent, struct follower *journal, struct follow
 
 static bool comes_first(json_object *line, json_object *record)
 {
-    const char *stamp = json_str(line, "timestamp");
-    if (!line || !record || !stamp)
-        return line != NULL;
-    g_autoptr(GDateTime) time = g_date_time_new_from_iso8601(stamp, NULL);
-    return !time || g_date_time_to_unix(time) * 1000 + g_date_time_get_microsecond(time) / 1000 <=
-                        json_int(record, "time");
+    return line && (!record || instant_parse(json_str(line, "timestamp")) <= json_int(record, "time"));
 }
 
 static bool merge(struct agent *agent, struct follower *journal, struct follower *session, GError **error)

@@ -96,6 +96,18 @@ def test_escape_before_any_output(box, model, program):
     assert box.wait(agent) == "Third time lucky."
     assert model.requests[-1].texts("user")[-1] == prompt
 
+    # But not what a person writes afterwards.
+    third = Gate()
+    box.send(agent, f"Four. {model.script(Reply('Never.', gate=third))}")
+    third.reached()
+    box.ctl("interrupt", agent)
+    box.wait(agent, code=4)
+    until(lambda: "❯\xa0Four" not in box.screen(agent))
+    draft(box, agent, "Half a sentence")
+    box.send(agent, "Five.")
+    box.until_status(agent, reason="draft")
+    assert "❯\xa0Half a sentence" in box.screen(agent)
+
 
 def test_a_person_types_meanwhile_and_then_clears(box, model, program):
     gate = Gate()

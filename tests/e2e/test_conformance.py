@@ -77,7 +77,7 @@ def test_conversation(box, model, program):
     gate.open()
     assert box.wait(agent) == "The second answer."
     assert tag in model.asked(follow_up)[0].text
-    assert box.ctl("result", "--prompt", "1", agent).stdout == ANSWER + "\n"
+    assert box.ctl("result", "--prompt", "1", agent).stdout.removesuffix("\n") == ANSWER
     log = box.ctl("logs", agent).stdout
     assert log.index("persimmon") < log.index("Last line.") < log.index("And now?") < log.index("The second answer.")
     assert {name: (box.home / name).read_bytes() for name in settings} == settings

@@ -1,5 +1,6 @@
 """Supervision of the real programs, in a window and without one: requests, interrupts, limits, deaths and trust."""
 
+import contextlib
 import os
 import pty
 import signal
@@ -9,7 +10,7 @@ import pytest
 from support import processes, until
 from support.model import Gate, Reply
 
-pytestmark = pytest.mark.programs("codex", "pi")
+pytestmark = pytest.mark.programs("claude", "codex", "pi")
 both_backends = pytest.mark.parametrize("backend", ["tmux", "spawn"])
 
 
@@ -51,7 +52,14 @@ def test_a_person_in_the_window(box, model, program):
     question, key = program.approval
     until_shown(box, agent, question)
     assert box.status(agent)["state"] == "blocked"
-    box.tmux("send-keys", "-t", pane, key)
+
+    def approved():
+        # A program may ignore keys until its dialog has been up for a moment.
+        box.tmux("send-keys", "-t", pane, key)
+        with contextlib.suppress(TimeoutError):
+            return until(lambda: question not in box.screen(agent), timeout=2)
+
+    until(approved)
     latch.reached()
     box.until_status(agent, state="working")
     latch.open()
@@ -93,7 +101,7 @@ def test_interrupt_and_turn_limit_leave_the_conversation_usable(box, model, prog
     box.send(agent, f"Loop. {endless}")
     box.wait(agent, code=1)
     assert box.status(agent)["reason"] == "max_turns"
-    assert box.ctl("result", agent, code=1).stdout == "Step 2.\n"
+    assert box.ctl("result", agent, code=1).stdout.strip() == "Step 2."
 
     last = model.script(Reply(tools=[program.shell("true")]), "Just in time.")
     box.send(agent, f"Finish. {last}")

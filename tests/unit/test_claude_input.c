@@ -21,7 +21,7 @@ static void test_screens(void **state)
         {SCREEN_INPUT, 2, 3, "● Select login method:\n  ❯ 1. esc to interrupt\n" RULE SIGN "\n" RULE FOOTER},
         {SCREEN_INPUT, 2, 1, RULE SIGN "run it\n" RULE, RULE SIGN "\033[7mr\033[0;2mun it\n" RULE},
         {SCREEN_INPUT, 2, 1, RULE SIGN "Once fixed, send a message\n" RULE},
-        {SCREEN_UNKNOWN, 2, 1, RULE SIGN "\n" RULE "  esc to interrupt"},
+        {SCREEN_BUSY, 2, 1, RULE SIGN "\n" RULE "  esc to interrupt"},
         {SCREEN_DRAFT, 2, 1, RULE SIGN "run it\n" RULE, RULE SIGN "\033[38;5;2mrun it\n" RULE},
         {SCREEN_DRAFT, 7, 1, RULE SIGN "Try \"\n" RULE},
         {SCREEN_DRAFT, 3, 1, RULE SIGN "\n" RULE},

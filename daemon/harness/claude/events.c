@@ -340,12 +340,6 @@ static bool confirms_stop(const struct session *session, json_object *line, json
            json_count(json_get(json_get(stop, "payload"), "background_tasks")) > 0;
 }
 
-static int64_t line_time(json_object *line)
-{
-    g_autoptr(GDateTime) time = g_date_time_new_from_iso8601(json_str(line, "timestamp") ?: "", NULL);
-    return time ? g_date_time_to_unix(time) * SECOND + g_date_time_get_microsecond(time) / 1000 : 0;
-}
-
 void claude_on_line(struct session *session, json_object *line)
 {
     json_object *message = json_get(line, "message"), *run = json_get(session->memo, "run");
@@ -355,7 +349,7 @@ void claude_on_line(struct session *session, json_object *line)
     else if (json_is(line, "subtype", "compact_boundary"))
         REPORT(session, REPORT_USAGE, .tokens = json_int(json_get(line, "compactMetadata"), "postTokens"));
 
-    int64_t time = line_time(line);
+    int64_t time = instant_parse(json_str(line, "timestamp"));
     if (time <= json_int(session->memo, "floor"))
         return;
     if (response)

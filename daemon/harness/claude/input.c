@@ -83,7 +83,7 @@ enum screen_kind claude_read_screen(const struct screen *screen)
     /* A dialog's keys, and the sign of work in progress, are named below the cursor. */
     g_autofree char *below = g_strjoinv("\n", rows + CLAMP(screen->cursor_y, 0, count));
     if (box == SCREEN_INPUT)
-        return strstr(below, "esc to interrupt") ? SCREEN_UNKNOWN : box;
+        return strstr(below, "esc to interrupt") ? SCREEN_BUSY : box;
     if (contains_any(screen->text,
                      (const char *const[]){"Select login method:", "Paste code here if prompted", NULL}))
         return SCREEN_LOGIN;

@@ -5,6 +5,8 @@
  */
 #include "daemon/harness/codex/codex.h"
 
+#include "common/duration.h"
+
 #include <string.h>
 
 const char *const codex_line_marks[] = {
@@ -160,10 +162,8 @@ static void count_response(struct session *session, json_object *payload)
 
 static bool is_history(const struct session *session, json_object *line)
 {
-    const char *stamp = json_str(line, "timestamp");
-    int64_t since = json_int(session->memo, "since");
-    g_autoptr(GDateTime) time = since && stamp ? g_date_time_new_from_iso8601(stamp, NULL) : NULL;
-    return time && g_date_time_to_unix(time) * 1000 + g_date_time_get_microsecond(time) / 1000 < since;
+    int64_t time = instant_parse(json_str(line, "timestamp"));
+    return time && time < json_int(session->memo, "since");
 }
 
 void codex_on_line(struct session *session, json_object *line)

@@ -3,9 +3,10 @@ from support.programs import Program
 
 
 class Profile(Program):
-    trust_question = "trust this folder"
+    trust_question = "trust this"
     shell_tool = "Bash"
     settings_files = (".claude/settings.json",)
+    approval = ("Do you want to proceed?", "Enter")
     other_model = ("claude-haiku-4-5", "claude-haiku-4-5")
 
     def configure(self, trusted):
