@@ -13,6 +13,7 @@
 #include <sys/stat.h>
 
 #define KEYS_GRACE (5 * SECOND)
+#define CUSTOM_KEYS_GRACE (2 * SECOND)
 #define HOLD_LIMIT (2 * MINUTE)
 /* A custom harness does not say whether a turn is its last, so it gets a moment to signal `done`. */
 enum {
@@ -122,7 +123,13 @@ static bool carry_out(struct agent *agent)
         if (!send_stop_keys(agent))
             return false;
     }
-    if (agent_due(agent, json_int(rec->ending, "keys_at") + (rec->pane ? KEYS_GRACE : 0)))
+    int64_t grace = !rec->pane ? 0 : agent->harness->manifest ? CUSTOM_KEYS_GRACE : KEYS_GRACE;
+    if (!agent_due(agent, json_int(rec->ending, "keys_at") + grace))
+        return true;
+    /* Closing makes sure, but a mere interrupt is not worth a conversation that could not be resumed. */
+    if (json_is(rec->ending, "state", "stopped") && !agent_can_reopen(agent))
+        ending_finish(agent);
+    else
         program_close(agent, SIGTERM);
     return true;
 }
