@@ -1,6 +1,22 @@
 #include "daemon/harness/claude/claude.h"
 
 #include "daemon/harness/claude/phases.h"
+#include "daemon/harness/profile.h"
+
+static const struct part parts[] = {
+    {"settings.json", PART_MERGED},
+    {".claude.json", PART_MERGED, .once = true, .in_home = true},
+    {"agents", PART_UNITED},
+    {"commands", PART_UNITED},
+    {"output-styles", PART_UNITED},
+    {"rules", PART_UNITED},
+    {"skills", PART_UNITED},
+    {"CLAUDE.md", PART_LINKED},
+    {"keybindings.json", PART_LINKED},
+    {"plugins", PART_LINKED},
+    {".credentials.json", PART_CREDENTIAL},
+    {0},
+};
 
 const struct harness claude_harness = {
     .id = "claude",
@@ -16,6 +32,7 @@ const struct harness claude_harness = {
     .stop_keys = (const char *const[]){"Escape", NULL},
     .clear_keys = (const char *const[]){"C-c", NULL},
     .disposable = (const char *const[]){CLAUDE_SETTINGS_FILE, CLAUDE_STAGED_FILE, NULL},
+    .profile = &(const struct profile){"CLAUDE_CONFIG_DIR", ".claude", .parts = parts},
     .setup = claude_setup,
     .launch = claude_launch,
     .read_screen = claude_read_screen,

@@ -1,4 +1,22 @@
 #include "daemon/harness/codex/codex.h"
+#include "daemon/harness/profile.h"
+
+static const struct part parts[] = {
+    {"config.toml", PART_STACKED, .stacked_as = CODEX_OVERLAY ".config.toml"},
+    {"hooks.json", PART_MERGED},
+    {"agents", PART_UNITED},
+    {"prompts", PART_UNITED},
+    {"skills", PART_UNITED},
+    {"AGENTS.md", PART_LINKED},
+    {"AGENTS.override.md", PART_LINKED},
+    {"rules", PART_LINKED},
+    {"plugins", PART_LINKED},
+    {"models_cache.json", PART_COPIED},
+    {"auth.json", PART_CREDENTIAL},
+    {".credentials.json", PART_CREDENTIAL},
+    {".env", PART_CREDENTIAL},
+    {0},
+};
 
 const struct harness codex_harness = {
     .id = "codex",
@@ -15,6 +33,7 @@ const struct harness codex_harness = {
     /* Its dialogs are recognised at once, so this only bounds a slow start. */
     .start_ms = 30000,
     .stop_keys = (const char *const[]){"Escape", NULL},
+    .profile = &(const struct profile){"CODEX_HOME", ".codex", .parts = parts},
     .launch = codex_launch,
     .read_screen = codex_read_screen,
     .compose = codex_compose,

@@ -21,3 +21,6 @@ extern const char *const codex_line_marks[];
 void codex_on_hook(struct session *session, json_object *record);
 void codex_on_line(struct session *session, json_object *line);
 bool codex_answer(struct session *session, struct answer *answer, GError **error);
+
+/* The Codex profile that holds an overlay's config.toml. */
+#define CODEX_OVERLAY "subagentd-overlay"

@@ -156,6 +156,10 @@ bool codex_launch(struct session *session, struct launch *launch, GError **error
     /* Without this, a resume asks which directory to use if the session's has moved. */
     g_strv_builder_add_many(argv, "--cd", session->cwd, NULL);
 
+    g_autofree char *overlay = read_home_file(session, launch, CODEX_OVERLAY ".config.toml");
+    if (overlay)
+        g_strv_builder_add_many(argv, "--profile", CODEX_OVERLAY, NULL);
+
     g_autofree char *role = g_build_filename(session->dir, ROLE_FILE, NULL);
     override_hooks(argv, file_size(role) > 0);
     override_string(argv, "model", json_str(spec, "model"));

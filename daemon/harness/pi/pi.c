@@ -2,6 +2,7 @@
 
 #include "common/file.h"
 #include "common/paths.h"
+#include "daemon/harness/profile.h"
 
 #include <string.h>
 
@@ -92,6 +93,26 @@ static enum screen_kind pi_read_screen(const struct screen *screen)
     return compacting ? SCREEN_BUSY : SCREEN_UNKNOWN;
 }
 
+static const struct part parts[] = {
+    {"settings.json", PART_MERGED},
+    {"models.json", PART_MERGED},
+    {"mcp.json", PART_MERGED},
+    {"keybindings.json", PART_MERGED},
+    {"trust.json", PART_MERGED, .once = true},
+    {"extensions", PART_UNITED},
+    {"prompts", PART_UNITED},
+    {"skills", PART_UNITED},
+    {"themes", PART_UNITED},
+    {"AGENTS.md", PART_LINKED},
+    {"SYSTEM.md", PART_LINKED},
+    {"APPEND_SYSTEM.md", PART_LINKED},
+    {"bin", PART_LINKED},
+    {"git", PART_LINKED},
+    {"npm", PART_LINKED},
+    {"auth.json", PART_CREDENTIAL},
+    {0},
+};
+
 const struct harness pi_harness = {
     .id = "pi",
     .program = "pi",
@@ -106,6 +127,7 @@ const struct harness pi_harness = {
     .start_ms = 30000,
     .stop_keys = (const char *const[]){"Escape", NULL},
     .disposable = (const char *const[]){SETTINGS_FILE, NULL},
+    .profile = &(const struct profile){"PI_CODING_AGENT_DIR", ".pi/agent", .parts = parts},
     .setup = pi_setup,
     .launch = pi_launch,
     .read_screen = pi_read_screen,

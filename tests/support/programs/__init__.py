@@ -12,9 +12,13 @@ class NotInstalled(Exception):
     pass
 
 
+def profile(name):
+    return importlib.import_module(f"{__name__}.{name}").Profile
+
+
 def set_up(name, box, model):
     """Installs a program in the box, pointed at the model server, with `box.work` trusted."""
-    return importlib.import_module(f"{__name__}.{name}").Profile(name, box, model)
+    return profile(name)(name, box, model)
 
 
 class Program:
@@ -30,6 +34,8 @@ class Program:
     other_model = None
     # Part of its dialog for a shell command's permission, and the key that allows it.
     approval = None
+    # Its config dir under HOME, if `--config-dir` can be laid over that.
+    config_dir = None
 
     def __init__(self, name, box, model):
         self.name, self.box, self.model = name, box, model
@@ -50,6 +56,10 @@ class Program:
     def distrust(self):
         """Makes it ask whether to trust `box.work`, which must be a repository."""
         self.configure(trusted=[])
+
+    def choose_other_model(self, directory):
+        """Writes settings into a config dir that choose `other_model`, and say nothing else."""
+        raise NotImplementedError
 
     def shell(self, command):
         """The Tool with which the model runs a shell command."""

@@ -7,6 +7,7 @@ class Profile(Program):
     shell_tool = "Bash"
     settings_files = (".claude/settings.json",)
     approval = ("Do you want to proceed?", "Enter")
+    config_dir = ".claude"
     other_model = ("claude-haiku-4-5", "claude-haiku-4-5")
 
     def configure(self, trusted):
@@ -21,6 +22,9 @@ class Profile(Program):
         projects = {str(path): {"hasTrustDialogAccepted": True} for path in trusted}
         self.box.write(self.box.home / ".claude.json", {"hasCompletedOnboarding": True, "projects": projects})
         self.box.write(self.box.home / ".claude/settings.json", {"spinnerTipsEnabled": False})
+
+    def choose_other_model(self, directory):
+        self.box.write(directory / "settings.json", {"model": self.other_model[0]})
 
     def shell(self, command):
         return Tool("Bash", {"command": command})

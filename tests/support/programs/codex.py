@@ -25,12 +25,16 @@ class Profile(Program):
     shell_tool = "Bash"
     settings_files = (".codex/config.toml",)
     approval = ("Would you like to run", "y")
+    config_dir = ".codex"
     other_model = ("scripted-other", "scripted-other")
 
     def configure(self, trusted):
         self.box.env["SCRIPTED_KEY"] = "dummy-key"
         projects = "".join(f'\n[projects.{json.dumps(str(path))}]\ntrust_level = "trusted"\n' for path in trusted)
         self.box.write(self.box.home / ".codex/config.toml", CONFIG.format(url=self.model.url) + projects)
+
+    def choose_other_model(self, directory):
+        self.box.write(directory / "config.toml", f'model = "{self.other_model[0]}"\n')
 
     def shell(self, command, **options):
         return self._call("exec_command", {"cmd": command, "yield_time_ms": 30000, **options})

@@ -7,6 +7,7 @@ class Profile(Program):
     shell_tool = "bash"
     settings_files = (".pi/agent/models.json", ".pi/agent/trust.json")
     approval = ("Allow this?", "Enter")
+    config_dir = ".pi/agent"
     other_model = ("scripted/other", "other")
 
     def configure(self, trusted):
@@ -26,6 +27,9 @@ class Profile(Program):
         super().distrust()
         # pi asks only about a project that has something for it to load.
         self.box.write(".pi/settings.json", {})
+
+    def choose_other_model(self, directory):
+        self.box.write(directory / "settings.json", {"defaultModel": "other"})
 
     def shell(self, command):
         return Tool("bash", {"command": command})
