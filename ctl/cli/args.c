@@ -41,6 +41,8 @@ static bool add_flag(struct args *args, const struct flag *flag, const char *val
     if (flag->kind == VALUE_NUMBER &&
         !g_ascii_string_to_signed(value, 10, 0, G_MAXINT64, &given.number, NULL))
         return args_misused(args, error, "%s: \"%s\" is not a whole number", what, value);
+    if ((flag->traits & VALUE_FROM_ONE) && given.number == 0)
+        return args_misused(args, error, "%s counts from 1", what);
     if (flag->kind == VALUE_DURATION && !duration_parse(value, &given.number, &cause))
         return args_misused(args, error, "%s: %s", what, cause->message);
     if (!check_choice(args, what, value, flag->choices, error))

@@ -28,6 +28,7 @@ enum value_traits {
     VALUE_MANY = 1,     /* a flag that adds up when repeated, or an operand that takes all the rest */
     VALUE_OPTIONAL = 2, /* an operand */
     VALUE_NEGATES = 4,  /* a switch that sets its `param` to false */
+    VALUE_FROM_ONE = 8, /* a number that cannot be 0 */
 };
 
 struct flag {

@@ -13,7 +13,7 @@
 static const struct form {
     const char *kind, *heading, *choices;
 } forms[] = {
-    {"permission", "asks for permission", "Allow? [y]es, [n]o, [a]ttach, [q]uit waiting:"},
+    {"permission", "asks for permission", "Allow? [y]es, [n]o, \"no, REASON\", [a]ttach, [q]uit waiting:"},
     {"question", "has a question", "Your answer (or /deny, /attach, /quit):"},
     {NULL, "needs you in its window", "[a]ttach or [q]uit waiting:"},
 };
@@ -64,7 +64,8 @@ static enum question_result act(struct client *client, json_object *blocked, con
     const char *kind = form_of(blocked)->kind;
     bool is_text = g_strcmp0(kind, "question") == 0;
     g_autofree char *choice = g_ascii_strdown(*line == '/' ? line + 1 : is_text ? "" : line, -1);
-    const char *reply = is_text && *line ? line : NULL;
+    bool gives_reason = kind && (g_str_has_prefix(choice, "no, ") || g_str_has_prefix(choice, "no "));
+    const char *reply = (is_text && *line) || gives_reason ? line : NULL;
     if (g_strv_contains(CHOICES("q", "quit"), choice))
         return QUESTION_LEFT;
     if (g_strv_contains(CHOICES("a", "attach"), choice))

@@ -168,7 +168,8 @@ json_object *client_result(json_object *reply, GError **error)
     return result;
 }
 
-static char *call_text(struct client *client, const char *method, json_object *params, GError **error)
+/* The result is valid until the next read. */
+static struct span call(struct client *client, const char *method, json_object *params, GError **error)
 {
     int64_t id = client_send(client, method, params, error);
     for (char *line; id && read_line(client, 0, NULL, &line, error);) {
@@ -185,42 +186,46 @@ static char *call_text(struct client *client, const char *method, json_object *p
             continue;
         }
         if (!span_is_null(part[RESULT]))
-            return g_strndup(part[RESULT].at, part[RESULT].length);
+            return part[RESULT];
         g_autoptr(json_object) body = span_load(part[ERROR]);
         take_error(body, error);
         break;
     }
-    return NULL;
+    return (struct span){0};
 }
 
-static json_object *load(char *text, GError **error)
+static struct span ask(struct client *client, const char *method, json_object *params, GError **error)
 {
-    json_object *result = text ? json_parse(text, strlen(text), LIMIT_REQUEST_DEPTH, error) : NULL;
-    g_free(text);
+    GError *cause = NULL;
+    struct span result;
+    do
+        result = call(client, method, json_object_get(params), &cause);
+    while (cause && client_recover(client, &cause));
+    json_object_put(params);
+    if (cause)
+        g_propagate_error(error, cause);
     return result;
+}
+
+static json_object *load(struct span result, GError **error)
+{
+    return result.at ? json_parse(result.at, result.length, LIMIT_REQUEST_DEPTH, error) : NULL;
 }
 
 json_object *client_call(struct client *client, const char *method, json_object *params, GError **error)
 {
-    return load(call_text(client, method, params, error), error);
-}
-
-char *client_ask_text(struct client *client, const char *method, json_object *params, GError **error)
-{
-    GError *cause = NULL;
-    char *text;
-    do
-        text = call_text(client, method, json_object_get(params), &cause);
-    while (!text && client_recover(client, &cause));
-    json_object_put(params);
-    if (cause)
-        g_propagate_error(error, cause);
-    return text;
+    return load(call(client, method, params, error), error);
 }
 
 json_object *client_ask(struct client *client, const char *method, json_object *params, GError **error)
 {
-    return load(client_ask_text(client, method, params, error), error);
+    return load(ask(client, method, params, error), error);
+}
+
+char *client_ask_text(struct client *client, const char *method, json_object *params, GError **error)
+{
+    struct span result = ask(client, method, params, error);
+    return g_strndup(result.at, result.length);
 }
 
 char *client_list(struct client *client, const char *noun, json_object *params, int64_t *seq, GError **error)
@@ -229,7 +234,7 @@ char *client_list(struct client *client, const char *noun, json_object *params, 
     g_autofree char *method = g_strconcat(noun, ".list", NULL), *plural = g_strconcat(noun, "s", NULL);
     g_autoptr(GString) all = g_string_new("[");
     for (bool first = true; first || json_get(request, "after"); first = false) {
-        g_autofree char *page = client_ask_text(client, method, json_object_get(request), error);
+        const char *page = ask(client, method, json_object_get(request), error).at;
         if (!page)
             return NULL;
         enum {

@@ -11,22 +11,37 @@ static const char *skip_string(const char *at)
     return at + (*at == '"');
 }
 
+/* Brackets and backslashes are rare, so it jumps between them; the quotes on the way say if one is in a
+ * string. */
+static const char *skip_container(const char *at)
+{
+    bool in_string = false;
+    for (int depth = 0;; at++) {
+        size_t run = strcspn(at, "{}[]\\");
+        unsigned char quotes = 0;
+        for (size_t i = 0; i < run; i++)
+            quotes ^= at[i] == '"';
+        in_string ^= quotes;
+        at += run;
+        if (!*at)
+            return at;
+        if (in_string)
+            at += *at == '\\' && at[1];
+        else if (*at == '{' || *at == '[')
+            depth++;
+        else if (--depth == 0)
+            return at + 1;
+    }
+}
+
 static const char *skip_value(const char *at)
 {
     if (*at == '"')
         return skip_string(at);
-    for (int depth = 0; *at;) {
-        if (*at == '"')
-            at = skip_string(at);
-        else if (depth == 0 && (*at == ',' || *at == '}' || *at == ']'))
-            break;
-        else if (*at == '{' || *at == '[')
-            depth++, at++;
-        else if (*at == '}' || *at == ']')
-            depth--, at++;
-        else
-            at++;
-    }
+    if (*at == '{' || *at == '[')
+        return skip_container(at);
+    while (*at && *at != ',' && *at != '}' && *at != ']')
+        at++;
     return at;
 }
 

@@ -9,6 +9,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#define NAME_WIDTH 20
+
 struct reader {
     const struct args *args;
     const char *id;
@@ -33,14 +35,18 @@ static void print_line(json_object *event)
     const char *state = json_str(subject, "state");
     time_t seconds = (time_t)(json_int(event, "time") / 1000);
     char when[32];
-    strftime(when, sizeof when, "%F %T", localtime_r(&seconds, &(struct tm){0}));
+    strftime(when, sizeof when, "%b %d %T", localtime_r(&seconds, &(struct tm){0}));
+    g_autofree char *name = text_summary(json_str(subject, "name") ? json_str(subject, "name") : "", 100);
 
     g_autoptr(GString) line = g_string_new(NULL);
-    g_string_printf(line, "%-5" PRId64, json_int(event, "seq"));
+    g_string_printf(line, "%-4" PRId64, json_int(event, "seq"));
     append_word(line, STYLE_DIM, when);
-    g_string_append_printf(line, "  %-14s", type);
     append_word(line, STYLE_PLAIN, format_id(json_str(event, "id")).text);
-    append_word(line, STYLE_BOLD, json_str(subject, "name"));
+    append_word(line, STYLE_BOLD, name);
+    if (*name && format_width(name) < NAME_WIDTH)
+        g_string_append_printf(line, "%*s", (int)(NAME_WIDTH - format_width(name)), "");
+    if (!g_str_has_suffix(type, ".state"))
+        append_word(line, STYLE_DIM, type);
     append_word(line, state_find(state)->style, state);
     append_word(line, STYLE_PLAIN,
                 format_doing(state, json_str(subject, "reason"), json_str(subject, "tool")));

@@ -16,7 +16,8 @@ const struct command result_command = {
         "Never waits, and never gives an older answer in place of a pending one. Exits as wait does: with "
         "0 only if the prompt is done, and with 124 while it is in progress.",
     .operands = OPERANDS({"REF", VALUE_REF}),
-    .flags = FLAGS({"prompt", VALUE_NUMBER, "N", "The answer to this prompt, not the latest", "prompt"}),
+    .flags = FLAGS({"prompt", VALUE_NUMBER, "N", "The answer to this prompt, not the latest", "prompt",
+                    .traits = VALUE_FROM_ONE}),
     .examples = EXAMPLES({"The first answer, after follow-ups", "subagentctl result 3f9c --prompt 1"}),
     .run = run,
 };

@@ -1,15 +1,35 @@
-#include "common/file.h"
 #include "common/journal.h"
 #include "common/limits.h"
+#include "common/tail.h"
 #include "ctl/cli/args.h"
 
 #include <string.h>
 #include <unistd.h>
 
-static void set_text(json_object *record, const char *key, const char *text, gssize length)
+static void set_text(json_object *record, const char *key, const char *text)
 {
-    g_autofree char *valid = g_utf8_make_valid(text, length);
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
     json_set_str(record, key, valid);
+}
+
+/* Refusing a long answer would leave the prompt working for ever. */
+static char *read_tail_of_stdin(GError **error)
+{
+    struct tail tail = {.limit = LIMIT_TAIL};
+    char chunk[65536];
+    ssize_t count;
+    while ((count = TEMP_FAILURE_RETRY(read(STDIN_FILENO, chunk, sizeof chunk))) > 0)
+        tail_append(&tail, chunk, (size_t)count);
+    if (count < 0)
+        fail_errno(error, "cannot read stdin");
+    GString *text = g_string_new(NULL);
+    for (struct tail_page page = {.more = true}; page.more;) {
+        tail_read(&tail, page.cursor, true, &page);
+        g_string_append(text, page.text->str);
+        g_string_free(g_steal_pointer(&page.text), TRUE);
+    }
+    tail_clear(&tail);
+    return g_string_free(text, count < 0);
 }
 
 static int run(const struct args *args, struct client *client, GError **error)
@@ -27,16 +47,15 @@ static int run(const struct args *args, struct client *client, GError **error)
 
     g_autoptr(json_object) record = args_params(args);
     if (is_tool)
-        set_text(record, "name", *rest++, -1);
+        set_text(record, "name", *rest++);
     if (*rest) {
         g_autofree char *text = g_strjoinv(" ", (char **)rest);
-        set_text(record, "text", text, -1);
+        set_text(record, "text", text);
     } else if (is_end && !isatty(STDIN_FILENO)) {
-        size_t length;
-        g_autofree char *text = fd_read(STDIN_FILENO, "the text on stdin", LIMIT_TAIL, &length, error);
+        g_autofree char *text = read_tail_of_stdin(error);
         if (!text)
             return 1;
-        set_text(record, "text", text, (gssize)length);
+        json_set_str(record, "text", text);
     }
     return !journal_report(event, record, error);
 }
@@ -45,9 +64,9 @@ const struct command signal_command = {
     .name = "signal",
     .synopsis = "ready|accepted|turn\ntool NAME [TEXT]\nblocked TEXT [--kind KIND]\ndone|failed [TEXT]",
     .summary = "Report from inside a custom harness's program",
-    .details =
-        "Without TEXT, done reads the answer from stdin, and failed the error. It only writes the agent's "
-        "journal, so it works while the daemon is down.",
+    .details = "Without TEXT, done reads the answer from stdin, and failed the error; the last 8 MiB are "
+               "kept. It only writes the agent's "
+               "journal, so it works while the daemon is down.",
     .operands =
         OPERANDS({"EVENT", VALUE_TEXT,
                   .choices = CHOICES("ready", "accepted", "turn", "tool", "blocked", "done", "failed")},

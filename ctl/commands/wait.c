@@ -42,10 +42,11 @@ const struct command wait_command = {
         "Exits with 0 for done, 1 failed, 3 blocked, 4 stopped, 5 lost, 6 no such REF, and 124 if the "
         "timeout ran out. For several, the first of 1, 5, 6, 4 and 3 that applies wins.",
     .operands = REFS_OPERANDS,
-    .flags = FLAGS(REFS_GROUP_FLAG, {"any", .summary = "Return as soon as one has ended"},
-                   {"timeout", VALUE_DURATION, "DURATION", "Give up after this long; 0 only looks"},
-                   {"through-blocked", .summary = "Keep waiting while an agent is blocked"},
-                   {"prompt", VALUE_NUMBER, "N", "Wait for this prompt, not the latest"}),
+    .flags = FLAGS(
+        REFS_GROUP_FLAG, {"any", .summary = "Return as soon as one has ended"},
+        {"timeout", VALUE_DURATION, "DURATION", "Give up after this long; 0 only looks"},
+        {"through-blocked", .summary = "Keep waiting while an agent is blocked"},
+        {"prompt", VALUE_NUMBER, "N", "Wait for this prompt, not the latest", .traits = VALUE_FROM_ONE}),
     .examples = EXAMPLES({"Save the answer", "subagentctl wait 3f9c > answer.md"},
                          {"The first of a group", "subagentctl wait --group review --any --timeout 10m"}),
     .run = run,

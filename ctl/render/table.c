@@ -15,7 +15,7 @@ enum {
 
 struct cell {
     const char *text;
-    size_t width;
+    unsigned width;
     enum style style;
 };
 
@@ -56,7 +56,7 @@ void table_add(struct table *table, enum style style, const char *text)
     if (text && (text[cell.width] || cell.width > LONGEST_CELL)) {
         g_autofree char *line = text_summary(text, LONGEST_CELL);
         cell.text = g_string_chunk_insert(table->strings, line);
-        cell.width = format_width(line);
+        cell.width = (unsigned)format_width(line);
     } else if (cell.width) {
         cell.text = g_string_chunk_insert_len(table->strings, text, (gssize)cell.width);
     }
@@ -114,8 +114,11 @@ void table_print(struct table *table)
             }
         }
         g_string_append_c(out, '\n');
+        if (out->len > BUFSIZ || row + table->count == table->cells->len) {
+            fwrite(out->str, 1, out->len, stdout);
+            g_string_truncate(out, 0);
+        }
     }
-    fwrite(out->str, 1, out->len, stdout);
 }
 
 void table_print_field(const char *label, enum style style, const char *value)

@@ -38,6 +38,7 @@ def test_every_command_has_help_whose_examples_parse(box):
         (["wait", "x", "--timeout", "5"], '--timeout: "5" is not a duration'),
         (["wait", "x", "--timeout"], "--timeout needs a value"),
         (["wait", "x", "--any=1"], "--any takes no value"),
+        (["wait", "x", "--prompt", "0"], "--prompt counts from 1"),
         (["wait"], "REF is missing"),
         (["status", "a", "b"], 'unexpected argument "b"'),
         (["spawn", "general"], "PROMPT is missing"),
@@ -86,6 +87,15 @@ def test_an_answer_reaches_a_pipe_exactly(box, standin):
     ref = standin.spawn("$ cat answer")
     assert box.ctl("wait", ref).stdout == answer
     assert box.json("result", ref)["text"] == answer
+
+
+def test_signal_keeps_the_end_of_an_endless_answer(box):
+    box.manage_daemon = False
+    kept = "x" * (8 * 2**20 - 3) + "end"
+    box.ctl("signal", "done", input="y" * 1234 + kept, env={"SUBAGENT_RUNTIME": box.work, "SUBAGENT_LAUNCH": 1})
+    text = json.loads((box.work / "status.jsonl").read_text())["text"]
+    assert text.endswith(kept)
+    assert "1234" in text[: -len(kept)]
 
 
 def test_result_never_gives_an_older_answer(box):

@@ -74,7 +74,12 @@ def test_ctrl_c_leaves_the_agent_running(box, terminal):
 
 @pytest.mark.parametrize(
     ("kind", "typed", "answer"),
-    [("permission", "\nmaybe\ny\n", "allow"), ("permission", "No\n", "deny"), ("question", "q\n", "q")],
+    [
+        ("permission", "\nmaybe\ny\n", "allow"),
+        ("permission", "No\n", "deny"),
+        ("permission", "no, keep it\n", "no, keep it"),
+        ("question", "q\n", "q"),
+    ],
 )
 def test_a_request_is_answered_in_place(standin, terminal, kind, typed, answer):
     shown = terminal("wait", standin.spawn(asking(kind, "Drop the table?")))
@@ -112,14 +117,16 @@ def test_a_request_answered_elsewhere_is_withdrawn(box, standin, terminal):
 
 
 def test_attaching_from_a_question_comes_back_to_it(box, standin, terminal):
-    shown = terminal("wait", standin.spawn(asking("permission", "Deploy?")), env={"TMUX": "/absent,1,0"})
+    ref = standin.spawn(asking("permission", "Deploy?"))
+    shown = terminal("wait", ref, env={"TMUX": "/absent,1,0"}, stdout=subprocess.PIPE)
     shown.expect("Allow?")
     shown.type("a\n")
     shown.expect("detaches")
     shown.type("\x02d")
     shown.expect("Allow?", times=2)
     shown.type("y\n")
-    assert shown.finish().endswith("got allow\n")
+    shown.finish()
+    assert shown.child.stdout.read() == "got allow"
 
 
 def test_attach_shows_the_window(box, standin, terminal):
