@@ -92,6 +92,9 @@ static void apply(struct agent *agent, struct departure *departure)
                        (rec->closing || (agent_is_one_shot(agent) && rec->pid));
     bool concerned = rec->phase >= PHASE_PENDING && !next_prompt;
     settle_sending(agent);
+    if (rec->phase == PHASE_WORKING && agent->harness->lost_prompt &&
+        agent->harness->lost_prompt(agent_session(agent)))
+        rec->delivered = false;
     departure->resumable = agent_is_one_shot(agent) && !concerned
                                ? false
                                : !rec->conversed || (agent->harness->abilities & CAN_RESUME);

@@ -133,6 +133,19 @@ def test_a_person_types_meanwhile_and_then_clears(box, model, program):
     assert ours not in model.requests[-1].text
 
 
+def test_killed_before_it_saved_the_prompt(box, model, program):
+    once = box.write(box.root / "once", "")
+    # Its parent is Claude Code, which is killed once our hook has reported the prompt.
+    reported = 'grep -q UserPromptSubmit "$SUBAGENT_RUNTIME/status.jsonl"'
+    kill = f"rm {once} || exit 0; until {reported}; do sleep 0.01; done; kill -KILL $PPID"
+    user_settings(box, hook("UserPromptSubmit", kill))
+    tag = model.script("Got it.")
+    agent = program.spawn(f"Hello. {tag}")
+    assert box.wait(agent) == "Got it."
+    assert box.status(agent)["restarts"] == 1
+    assert [request.text.count(tag) for request in model.requests] == [1]
+
+
 def test_questions(box, model, program):
     def question(text):
         options = [{"label": label, "description": f"Take {label}"} for label in ("Red", "Blue")]

@@ -93,7 +93,7 @@ static int begin(void **state)
     json_set_str(session.memo, "status", status_path);
     told = g_string_new(NULL);
     clock_ms = 0;
-    hook("UserPromptSubmit", "'prompt':'go'");
+    hook("UserPromptSubmit", "'prompt':'go','prompt_id':'p'");
     g_string_truncate(told, 0);
     return 0;
 }
@@ -196,6 +196,20 @@ static void test_requests_last_until_answered_or_off_the_screen(void **state)
     assert_told("unblocked()");
 }
 
+static void test_prompt_is_lost_until_it_is_saved(void **state)
+{
+    line("'type':'user','promptSource':'typed','promptId':'earlier'");
+    assert_true(claude_lost_prompt(&session));
+    line_at(0, "'type':'user','promptSource':'typed','promptId':'p'");
+    assert_false(claude_lost_prompt(&session));
+}
+
+static void test_prompt_that_was_acted_on_is_not_sent_again(void **state)
+{
+    hook("PreToolUse", "'tool_name':'Bash'");
+    assert_false(claude_lost_prompt(&session));
+}
+
 int main(void)
 {
 #define TEST(name) cmocka_unit_test_setup_teardown(name, begin, end)
@@ -207,6 +221,8 @@ int main(void)
         TEST(test_task_that_ended_during_the_last_response),
         TEST(test_prompt_typed_meanwhile_keeps_its_own_answer),
         TEST(test_requests_last_until_answered_or_off_the_screen),
+        TEST(test_prompt_is_lost_until_it_is_saved),
+        TEST(test_prompt_that_was_acted_on_is_not_sent_again),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -41,7 +41,8 @@ const struct harness claude_harness = {
     .on_line = claude_on_line,
     .line_marks =
         (const char *const[]){"\"type\":\"assistant\"", "\"type\":\"system\"", "\"queue-operation\"",
-                              "[Request interrupted by user", "Stop hook feedback", NULL},
+                              "\"promptSource\"", "[Request interrupted by user", "Stop hook feedback", NULL},
     .probe = claude_probe,
+    .lost_prompt = claude_lost_prompt,
     .answer = claude_answer,
 };

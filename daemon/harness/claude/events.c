@@ -6,7 +6,8 @@
  *
  * The memo holds:
  *   status        the path of the status file
- *   cleared       the conversation is new and empty, after /clear
+ *   empty         the session file holds no prompt yet
+ *   saved         the id of the last prompt that it holds
  *   floor         session lines up to this time are accounted for
  *   message       the id of the last model response
  *   queued        a prompt that a person typed meanwhile, and that runs next with no hook of its own
@@ -43,6 +44,7 @@ static bool is_headless(const struct session *session)
 /*
  * A run lasts from a prompt or a wake-up until the model rests. It notes:
  *   time, and `stop`: the last Stop hook's record, with `overruled` once the model is known to have gone on
+ *   id: of its prompt, until the model is known to have responded
  *   unlogged: how many tool calls the hooks know of, and the session file does not yet
  *   answered: the session file has the closing response; or `error`: the provider's refusal in its place
  */
@@ -53,18 +55,19 @@ static void begin_run(struct session *session, int64_t time, const char *prompt)
     json_set(session->memo, "run", run);
     forget(session, "held");
     forget(session, "woken");
-    forget(session, "cleared");
     REPORT(session, REPORT_ACCEPTED, .text = prompt);
     if (prompt)
         REPORT(session, REPORT_ENTRY, .name = "user", .text = prompt);
 }
 
-/* The model also starts with no hook, as after a person's shell command. */
+/* For a sign of a response. The model also starts with no hook, as after a person's shell command. */
 static json_object *need_run(struct session *session, int64_t time)
 {
     if (!json_get(session->memo, "run"))
         begin_run(session, time, NULL);
-    return json_get(session->memo, "run");
+    json_object *run = json_get(session->memo, "run");
+    json_object_object_del(run, "id");
+    return run;
 }
 
 static void end_prompt(struct session *session, int64_t time, const struct report *outcome)
@@ -172,14 +175,14 @@ static void on_session_start(struct session *session, json_object *payload, int6
     static const char *const stale[] = {"status", "queued", "woken", "dialog", "held", "run", "requests"};
     for (size_t i = 0; i < G_N_ELEMENTS(stale); i++)
         forget(session, stale[i]);
-    if (json_is(payload, "source", "clear"))
-        json_set_bool(session->memo, "cleared", true);
+    json_set_bool(session->memo, "empty", !json_is(payload, "source", "resume"));
     json_set_int(session->memo, "floor", time);
     REPORT(session, REPORT_READY);
 }
 
-static void on_prompt(struct session *session, const char *prompt, int64_t time)
+static void on_prompt(struct session *session, json_object *payload, int64_t time)
 {
+    const char *prompt = json_str(payload, "prompt") ?: "";
     json_object *stop = proposed_stop(session);
     bool wake_up = g_str_has_prefix(prompt, WAKE_UP);
     if (wake_up && stop && !json_flag(stop, "overruled")) {
@@ -188,6 +191,8 @@ static void on_prompt(struct session *session, const char *prompt, int64_t time)
     }
     if (!json_get(session->memo, "run") || !session->working) {
         begin_run(session, time, wake_up ? NULL : prompt);
+        if (!wake_up)
+            json_set_str(json_get(session->memo, "run"), "id", json_str(payload, "prompt_id"));
     } else if (!wake_up) {
         g_autofree char *all = g_strjoin("\n", json_str(session->memo, "queued") ?: "", prompt, NULL);
         json_set_str(session->memo, "queued", g_strchug(all));
@@ -252,7 +257,7 @@ void claude_on_hook(struct session *session, json_object *record)
         if (strcmp(event, "SessionStart") == 0)
             on_session_start(session, payload, time);
         else if (strcmp(event, "UserPromptSubmit") == 0)
-            on_prompt(session, json_str(payload, "prompt") ?: "", time);
+            on_prompt(session, payload, time);
         else if (strcmp(event, "Stop") == 0)
             on_stop(session, record, time);
         else if (strcmp(event, "StopFailure") == 0 && session->working)
@@ -291,6 +296,7 @@ static void on_response(struct session *session, json_object *message)
     if (run) {
         json_set_bool(run, "answered", last);
         json_object_object_del(run, "error");
+        json_object_object_del(run, "id");
     }
     JSON_EACH (block, json_get(message, "content")) {
         if (json_is(block, "type", "text"))
@@ -344,6 +350,10 @@ void claude_on_line(struct session *session, json_object *line)
 {
     json_object *message = json_get(line, "message"), *run = json_get(session->memo, "run");
     bool response = json_is(line, "type", "assistant") && !json_is(message, "model", "<synthetic>");
+    if (response || json_str(line, "promptSource"))
+        forget(session, "empty");
+    if (json_str(line, "promptSource"))
+        json_set_str(session->memo, "saved", json_str(line, "promptId"));
     if (response)
         report_usage(session, message);
     else if (json_is(line, "subtype", "compact_boundary"))
@@ -448,4 +458,10 @@ void claude_probe(struct session *session)
     follow_dialogs(session, status, settled);
     if (json_is(status, "status", "idle") || json_is(status, "status", "shell"))
         on_rest(session, status, settled);
+}
+
+bool claude_lost_prompt(const struct session *session)
+{
+    const char *id = json_str(json_get(session->memo, "run"), "id");
+    return id && !json_is(session->memo, "saved", id);
 }

@@ -105,7 +105,7 @@ static bool add_conversation(struct session *session, struct launch *launch, GEr
 {
     if (session->session_file && file_size(session->session_file) > 0)
         g_strv_builder_add_many(launch->argv, "--resume", session->session_id, NULL);
-    else if (launch->resume && !json_flag(session->memo, "cleared"))
+    else if (launch->resume && !json_flag(session->memo, "empty"))
         return fail(error, ERR_FAILED, "cannot resume: Claude Code no longer has the conversation, %s",
                     session->session_file ? session->session_file : session->id);
     else if (!session->session_id)
