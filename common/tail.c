@@ -76,6 +76,14 @@ bool tail_read_file(const char *path, int64_t from, int64_t end, bool ended, str
     return true;
 }
 
+size_t tail_find_lines(const char *bytes, size_t length, int64_t *lines)
+{
+    for (const char *end = bytes + length; (end = memrchr(bytes, '\n', (size_t)(end - bytes)));)
+        if (--*lines == 0)
+            return (size_t)(end - bytes) + 1;
+    return 0;
+}
+
 int64_t tail_file_last_lines(const char *path, int64_t lines)
 {
     auto_fd int fd = open(path, O_RDONLY | O_CLOEXEC);
@@ -91,9 +99,9 @@ int64_t tail_file_last_lines(const char *path, int64_t lines)
         at -= (int64_t)length;
         if (pread(fd, block, length, at) != (ssize_t)length)
             break;
-        for (const char *end = block + length; (end = memrchr(block, '\n', (size_t)(end - block)));)
-            if (--lines == 0)
-                return at + (end - block) + 1;
+        size_t found = tail_find_lines(block, length, &lines);
+        if (found)
+            return at + (int64_t)found;
     }
     return first;
 }

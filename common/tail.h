@@ -35,6 +35,12 @@ int64_t tail_start(int64_t from, int64_t end);
 void tail_decode(const char *bytes, size_t length, int64_t from, int64_t start, int64_t end, bool ended,
                  struct tail_page *page);
 
+/*
+ * Counts newlines off `*lines`, from the end backwards. Returns the offset after the one that brings it to 0,
+ * or else 0.
+ */
+size_t tail_find_lines(const char *bytes, size_t length, int64_t *lines);
+
 /* Reads from bytes [from, end) of a file. A negative `end` is its size, and a missing file is empty. */
 bool tail_read_file(const char *path, int64_t from, int64_t end, bool ended, struct tail_page *page,
                     GError **error);

@@ -19,3 +19,6 @@ target_link_libraries(subagent-git common)
 
 program(runner libexec/subagentd runner/main.c runner/descendants.c runner/output.c)
 target_link_libraries(runner common)
+
+add_subdirectory(job)
+add_subdirectory(ssh)

@@ -7,6 +7,7 @@
 #include "daemon/api/server.h"
 #include "daemon/config/config.h"
 #include "daemon/events/notify.h"
+#include "daemon/job/monitor.h"
 #include "daemon/os/log.h"
 #include "daemon/os/loop.h"
 #include "daemon/store/store.h"
@@ -95,6 +96,7 @@ static bool start(GError **error)
         !path_make_private(path_runtime_dir(), error) || !store_open(database, error))
         return false;
     notify_start();
+    monitor_start();
     remove_start();
     return recover_agents(error) && server_start(error);
 }

@@ -23,3 +23,6 @@ retention: 7d # how long finished agents and jobs are kept
 #   ~/src/app: {copy: [.env], setup: npm ci}
 
 # ssh_config: ~/.ssh/config
+
+# How long a host may stay silent before its link is given up.
+# ssh_timeout: 15s

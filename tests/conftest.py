@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from support import programs
+from support import hosts, programs
 from support.box import Box
 from support.model import Model
 from support.standin import StandIn
@@ -20,6 +20,23 @@ def model():
 def box():
     with Box() as opened:
         yield opened
+
+
+@pytest.fixture
+def serve(box):
+    """Starts an SSH server, with the arguments of `hosts.Server` after its box."""
+    servers = []
+
+    def start(*args, **options):
+        try:
+            servers.append(hosts.Server(box, *args, **options))
+        except hosts.Unavailable as reason:
+            pytest.skip(str(reason))
+        return servers[-1]
+
+    yield start
+    for server in servers:
+        server.close()
 
 
 @pytest.fixture

@@ -9,10 +9,12 @@ extern const struct command answer_command;
 extern const struct command attach_command;
 extern const struct command diff_command;
 extern const struct command events_command;
+extern const struct command exec_command;
 extern const struct command gc_command;
 extern const struct command harnesses_command;
 extern const struct command help_command;
 extern const struct command interrupt_command;
+extern const struct command jobs_command;
 extern const struct command list_command;
 extern const struct command logs_command;
 extern const struct command merge_command;
@@ -24,6 +26,7 @@ extern const struct command resume_command;
 extern const struct command rm_command;
 extern const struct command roles_command;
 extern const struct command rpc_command;
+extern const struct command run_command;
 extern const struct command send_command;
 extern const struct command shutdown_command;
 extern const struct command signal_command;
@@ -36,6 +39,7 @@ extern const struct command wait_command;
 
 const struct command_section command_sections[] = {
     {"Give work", COMMANDS(&spawn_command, &send_command, &wait_command, &result_command)},
+    {"Run commands", COMMANDS(&run_command, &exec_command, &jobs_command)},
     {"Watch", COMMANDS(&list_command, &status_command, &logs_command, &peek_command, &attach_command,
                        &events_command)},
     {"Steer", COMMANDS(&answer_command, &interrupt_command, &stop_command, &resume_command)},

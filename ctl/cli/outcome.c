@@ -8,7 +8,23 @@
 
 int outcome_status(json_object *outcome)
 {
-    return state_find(json_str(outcome, "state"))->exit_status;
+    return json_int(outcome, "exit_code") ? 1 : state_find(json_str(outcome, "state"))->exit_status;
+}
+
+static bool is_job(json_object *outcome)
+{
+    return json_str(outcome, "host") != NULL;
+}
+
+static void explain_job(json_object *job)
+{
+    const char *ref = json_str(job, "ref");
+    if (json_is(job, "state", "finished"))
+        out_complain("%s finished with exit code %d", ref, (int)json_int(job, "exit_code"));
+    else if (json_is(job, "state", "lost"))
+        out_complain("%s is lost: it is gone, and left no exit code (see: subagentctl logs %s)", ref, ref);
+    else
+        out_complain("%s is missing: %s has no such job", ref, json_str(job, "host"));
 }
 
 static void advise(GString *out, json_object *outcome, const char *id)
@@ -32,6 +48,10 @@ void outcome_explain(json_object *outcome)
     int status = outcome_status(outcome);
     if (status == 0)
         return;
+    if (is_job(outcome)) {
+        explain_job(outcome);
+        return;
+    }
     struct word id = format_id(json_str(outcome, "id"));
     json_object *request = json_get(outcome, "request");
     const char *name = json_str(outcome, "name");
@@ -67,6 +87,8 @@ int outcome_print(const struct args *args, struct client *client, json_object *o
         return 1;
     if (args->json)
         out_json(outcome);
+    else if (is_job(outcome))
+        printf("%s %s\n", json_str(outcome, "ref"), json_str(outcome, "state"));
     else
         out_text(json_get(outcome, "text"));
     outcome_explain(outcome);

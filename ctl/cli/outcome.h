@@ -1,4 +1,4 @@
-/* How a prompt ended, as agent.wait and agent.result give it. */
+/* How a prompt or a job ended, as agent.wait, agent.result and job.wait give it. */
 #pragma once
 
 #include "ctl/cli/args.h"

@@ -1,5 +1,6 @@
 #include "ctl/cli/refs.h"
 
+#include "ctl/cli/access.h"
 #include "ctl/client/request.h"
 #include "ctl/render/format.h"
 
@@ -37,6 +38,8 @@ json_object *refs_resolve(const struct args *args, struct client *client, int *s
             out_complain("%s", cause->message);
             *status = EXIT_MISSING;
         }
+        if (!access_unlock(client, target, error))
+            return NULL;
         add(&found, target, *ref);
     }
     if (group) {
@@ -65,7 +68,9 @@ static int report(json_object *target, json_object *reply, const struct action *
         return error_exit_status(error);
     }
     const char *name = json_str(target, "name");
-    out_hint("%s %s %s", action->past, format_id(json_str(target, "id")).text, name ? name : "");
+    /* A job that is stopped may have been over already, or may go on. Its note says which. */
+    if (!json_get(result, "job") || !json_str(result, "note"))
+        out_hint("%s %s %s", action->past, format_id(json_str(target, "id")).text, name ? name : "");
     if (json_str(result, "note"))
         out_complain("%s", json_str(result, "note"));
     json_set_str(result, "id", json_str(target, "id"));
@@ -90,6 +95,10 @@ int refs_apply(const struct args *args, struct client *client, json_object *targ
             json_object *target = json_at(targets, sent), *params = args_params(args);
             g_autofree char *method = request_method(target, action->verb);
             json_set_str(params, "ref", json_str(target, "id"));
+            if (json_is(target, "kind", "job")) {
+                json_object_object_del(params, "tree");
+                access_add(params);
+            }
             if (action->prepare)
                 action->prepare(target, params);
             if (!client_send(client, method, params, error))

@@ -1,5 +1,6 @@
 #include "ctl/cli/waiting.h"
 
+#include "ctl/cli/access.h"
 #include "ctl/cli/outcome.h"
 #include "ctl/cli/progress.h"
 #include "ctl/cli/question.h"
@@ -51,6 +52,8 @@ static bool send_wait(struct waiter *waiter, struct awaited *one, GError **error
         json_set(params, "prompt", json_object_get(json_get(one->target, "prompt")));
         json_set_bool(params, "through_blocked", waiter->how->through_blocked);
         json_set(params, "not_request", json_object_get(request_id(one->blocked)));
+    } else {
+        access_add(params);
     }
     one->call = client_send(waiter->client, method, params, error);
     return one->call != 0;
@@ -58,8 +61,10 @@ static bool send_wait(struct waiter *waiter, struct awaited *one, GError **error
 
 static json_object *fetch_status(struct waiter *waiter, const struct awaited *one)
 {
-    g_autofree char *method = request_method(one->target, "status");
-    return client_call(waiter->client, method, request_about(json_str(one->target, "id")), NULL);
+    /* A job has no progress to show, and its host may be slow to say so. */
+    if (json_is(one->target, "kind", "job"))
+        return json_load("{\"state\": \"running\"}");
+    return client_call(waiter->client, "agent.status", request_about(json_str(one->target, "id")), NULL);
 }
 
 static void show(struct waiter *waiter, struct awaited *one, json_object *status)
@@ -196,6 +201,12 @@ static void present(struct waiter *waiter)
 static bool settle(struct waiter *waiter, GError **error)
 {
     g_autoptr(json_object) pong = client_call(waiter->client, "daemon.ping", NULL, error);
+    /* A host answers in order too. Only a deadline bounds how long it may take. */
+    for (struct awaited *one = waiter->all; pong && waiter->how->deadline && !is_over(waiter) && one->target;
+         one++)
+        if (is_pending(one) && json_is(one->target, "kind", "job"))
+            json_object_put(
+                client_call(waiter->client, "job.status", request_about(json_str(one->target, "id")), NULL));
     while (pong && waiter->client->held.length) {
         g_autoptr(json_object) message = NULL;
         if (!client_next(waiter->client, 0, NULL, &message, error) || !on_message(waiter, message, error))
@@ -263,7 +274,8 @@ static int print_list(struct waiter *waiter, const struct args *args, GError **e
         } else if (one->outcome) {
             const char *state = json_str(one->outcome, "state");
             g_autoptr(GString) line = g_string_new(json_str(one->target, "ref"));
-            out_styled(g_string_append_c(line, ' '), stdout, state_find(state)->style, state);
+            out_styled(g_string_append_c(line, ' '), stdout,
+                       format_job_style(state, json_int(one->outcome, "exit_code")), state);
             puts(line->str);
         }
     }

@@ -1,9 +1,12 @@
 #include "ctl/cli/args.h"
+#include "ctl/client/request.h"
 #include "ctl/render/format.h"
 
 static int run(const struct args *args, struct client *client, GError **error)
 {
-    g_autoptr(json_object) result = client_call(client, "daemon.gc", args_params(args), error);
+    json_object *params = args_params(args);
+    request_add_environ(params);
+    g_autoptr(json_object) result = client_call(client, "daemon.gc", params, error);
     if (!result)
         return 1;
     if (args->json) {

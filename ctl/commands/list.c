@@ -22,12 +22,13 @@ enum member {
     WINDOW,
     CHANGES,
     CREATED,
+    JOB_REF,
     MEMBERS
 };
 
 static const char *const keys[MEMBERS + 1] = {
     "id",   "name",  "role",           "harness",        "group",   "state",      "reason",
-    "tool", "turns", "context_tokens", "context_window", "changes", "created_at",
+    "tool", "turns", "context_tokens", "context_window", "changes", "created_at", "ref",
 };
 
 static const struct column columns[] = {
@@ -63,6 +64,31 @@ static void add_agent(struct table *table, const struct span *agent, GStringChun
     table_add(table, STYLE_DIM, format_age(now - span_int(agent[CREATED])).text);
 }
 
+/* In the columns of an agent, with "job" for its role and its command for what it is doing. */
+static void add_job(struct table *table, const char *item, GStringChunk *strings, int64_t now)
+{
+    struct span job[6];
+    span_pick(item, CHOICES("ref", "name", "state", "exit_code", "command", "started_at"), job);
+    const char *state = span_str(job[2], strings), *command = span_str(job[4], strings);
+    int64_t code = span_int(job[3]);
+    g_autofree char *failure =
+        code ? g_strdup_printf("exit %" PRId64 ": %s", code, command ? command : "") : NULL;
+    const char *cells[] = {span_str(job[0], strings),
+                           span_str(job[1], strings),
+                           "job",
+                           NULL,
+                           NULL,
+                           state,
+                           failure ? failure : command,
+                           NULL,
+                           NULL,
+                           NULL};
+    G_STATIC_ASSERT(G_N_ELEMENTS(cells) == G_N_ELEMENTS(columns) - 2);
+    for (size_t i = 0; i < G_N_ELEMENTS(cells); i++)
+        table_add(table, i == STATE ? format_job_style(state, code) : STYLE_PLAIN, cells[i]);
+    table_add(table, STYLE_DIM, span_is_null(job[5]) ? NULL : format_age(now - span_int(job[5])).text);
+}
+
 static void print_table(const char *listing, bool ids_only)
 {
     g_autoptr(table_t) table = table_new(columns);
@@ -72,7 +98,9 @@ static void print_table(const char *listing, bool ids_only)
         struct span agent[MEMBERS];
         span_pick(item.at, keys, agent);
         if (ids_only)
-            puts(format_id(span_str(agent[ID], strings)).text);
+            puts(format_id(span_str(agent[agent[JOB_REF].length ? JOB_REF : ID], strings)).text);
+        else if (agent[JOB_REF].length)
+            add_job(table, item.at, strings, now);
         else
             add_agent(table, agent, strings, now);
     }
@@ -102,6 +130,32 @@ static void print_summary(const char *listing, bool json)
         puts(line->str);
 }
 
+/* The agents, and then the jobs as the cache has them. */
+static char *fetch(const struct args *args, struct client *client, bool brief, GError **error)
+{
+    const char *state = args_value(args, "state");
+    bool jobs_only = state && g_strv_contains(CHOICES("running", "finished"), state);
+    bool with_jobs = !args_has(args, "group") && (!state || jobs_only || g_str_equal(state, "lost"));
+    g_autoptr(json_object) params = args_params(args);
+    json_set_bool(params, "brief", brief);
+    g_autofree char *agents =
+        jobs_only ? g_strdup("[]") : client_list(client, "agent", json_object_get(params), NULL, error);
+    if (!agents || !with_jobs)
+        return g_steal_pointer(&agents);
+
+    json_object *filter = json_object_new_object();
+    json_set_bool(filter, "cached", true);
+    json_set_bool(filter, "recent", !args_has(args, "all"));
+    json_set_str(filter, "state", state);
+    g_autofree char *jobs = client_list(client, "job", filter, NULL, error);
+    if (!jobs || g_str_equal(agents, "[]"))
+        return g_steal_pointer(&jobs);
+    if (g_str_equal(jobs, "[]"))
+        return g_steal_pointer(&agents);
+    agents[strlen(agents) - 1] = ',';
+    return g_strconcat(agents, jobs + 1, NULL);
+}
+
 static int run(const struct args *args, struct client *client, GError **error)
 {
     bool summary = args_has(args, "summary"), quiet = args_has(args, "quiet");
@@ -110,9 +164,7 @@ static int run(const struct args *args, struct client *client, GError **error)
         print_summary("[]", args->json);
         return 0;
     }
-    json_object *params = args_params(args);
-    json_set_bool(params, "brief", summary || !args->json);
-    g_autofree char *listing = client_list(client, "agent", params, NULL, error);
+    g_autofree char *listing = fetch(args, client, summary || !args->json, error);
     if (!listing)
         return 1;
     if (summary)
@@ -132,15 +184,15 @@ static int run(const struct args *args, struct client *client, GError **error)
 const struct command list_command = {
     .name = "list",
     .synopsis = "[FLAG...]",
-    .summary = "List open and recent agents",
+    .summary = "List open and recent agents and jobs",
     .details = "Agents with unmerged changes are listed however old they are. The oldest comes first.",
-    .flags = FLAGS(
-        {"all", .summary = "Older ones too", "all", 'a'},
-        {"state", VALUE_TEXT, "STATE", "Only in this state", "state",
-         .choices = CHOICES("queued", "starting", "working", "blocked", "done", "failed", "stopped", "lost")},
-        {"group", VALUE_GROUP, "GROUP", "Only this group", "group"},
-        {"quiet", .summary = "Print only ids", .letter = 'q'},
-        {"summary", .summary = "Print one line of counts, or nothing; never starts the daemon"}),
+    .flags = FLAGS({"all", .summary = "Older ones too", "all", 'a'},
+                   {"state", VALUE_TEXT, "STATE", "Only in this state", "state",
+                    .choices = CHOICES("queued", "starting", "working", "blocked", "done", "failed",
+                                       "stopped", "lost", "running", "finished")},
+                   {"group", VALUE_GROUP, "GROUP", "Only this group", "group"},
+                   {"quiet", .summary = "Print only ids", .letter = 'q'},
+                   {"summary", .summary = "Print one line of counts, or nothing; never starts the daemon"}),
     .examples = EXAMPLES({"Who needs you?", "subagentctl list --state blocked"},
                          {"\"1 blocked, 3 working\" in tmux's status bar",
                           "tmux set -g status-right '#(subagentctl list --summary)'"}),

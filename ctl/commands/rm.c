@@ -8,7 +8,7 @@ static int run(const struct args *args, struct client *client, GError **error)
 const struct command rm_command = {
     .name = "rm",
     .synopsis = "REF... [--force]\n--group GROUP [--force]",
-    .summary = "Forget agents, with their files",
+    .summary = "Forget agents or jobs, with their files",
     .details =
         "Refuses one that is still at work or has unmerged changes. With --force it is stopped, and its "
         "changes are first saved under refs/subagent/rescue/.",

@@ -1,4 +1,5 @@
 #include "common/duration.h"
+#include "ctl/cli/access.h"
 #include "ctl/cli/args.h"
 #include "ctl/client/request.h"
 #include "ctl/render/format.h"
@@ -81,26 +82,43 @@ static void print_agent(json_object *agent)
     print_time(agent, "updated", "updated_at");
 }
 
+static void print_job(json_object *job)
+{
+    const char *state = json_str(job, "state");
+    table_print_field("job", STYLE_PLAIN, json_str(job, "ref"));
+    table_print_field("name", STYLE_BOLD, json_str(job, "name"));
+    table_print_field("state", format_job_style(state, json_int(job, "exit_code")), state);
+    table_print_field("exit code", STYLE_PLAIN, json_object_get_string(json_get(job, "exit_code")));
+    print_count(job, "pid", "pid");
+    print_text(job, "command");
+    table_print_field("directory", STYLE_PLAIN, json_str(job, "cwd"));
+    print_time(job, "started", "started_at");
+    print_time(job, "ended", "ended_at");
+    if (json_get(job, "output_size"))
+        print("size", "%" PRId64 " bytes", json_int(job, "output_size"));
+    table_print_field("output", STYLE_PLAIN, json_str(job, "output_tail"));
+}
+
 static int run(const struct args *args, struct client *client, GError **error)
 {
     g_autoptr(json_object) target = request_resolve(client, args->operands[0], error);
     if (!target)
         return 1;
     g_autofree char *method = request_method(target, "status");
-    g_autoptr(json_object) status = client_ask(client, method, request_about(json_str(target, "id")), error);
+    g_autoptr(json_object) status = access_ask(client, method, request_about(json_str(target, "id")), error);
     if (!status)
         return 1;
     if (args->json)
         out_json(status);
     else
-        print_agent(status);
-    return 0;
+        (json_is(target, "kind", "job") ? print_job : print_agent)(status);
+    return json_is(status, "state", "missing") ? EXIT_MISSING : 0;
 }
 
 const struct command status_command = {
     .name = "status",
     .synopsis = "REF",
-    .summary = "Show one agent in full",
+    .summary = "Show one agent or job in full",
     .operands = OPERANDS({"REF", VALUE_REF}),
     .examples =
         EXAMPLES({"Go to its worktree", "cd \"$(subagentctl status 3f9c --json | jq -r .worktree)\""}),

@@ -8,9 +8,9 @@ static int run(const struct args *args, struct client *client, GError **error)
 const struct command stop_command = {
     .name = "stop",
     .synopsis = "REF... [FLAG...]\n--group GROUP [FLAG...]",
-    .summary = "End agents and everything that they started",
-    .details =
-        "Returns once the processes are gone. The conversation and the changes stay, for resume or send.",
+    .summary = "End agents or jobs, and everything that they started",
+    .details = "Returns once the processes are gone. The conversation and the changes stay, for resume or "
+               "send.\nA job gets only the one signal, and two seconds to end before that is reported.",
     .operands = REFS_OPERANDS,
     .flags = FLAGS(REFS_GROUP_FLAG,
                    {"signal", VALUE_TEXT, "SIGNAL", "The first signal to send", "signal",

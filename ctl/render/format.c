@@ -8,12 +8,15 @@
 const struct state states[] = {
     {"blocked", STYLE_YELLOW, EXIT_BLOCKED},
     {"working", STYLE_CYAN, EXIT_PENDING},
+    {"running", STYLE_CYAN, EXIT_PENDING},
     {"starting", STYLE_CYAN, EXIT_PENDING},
     {"queued", STYLE_DIM, EXIT_PENDING},
     {"done", STYLE_GREEN, 0},
+    {"finished", STYLE_GREEN, 0},
     {"failed", STYLE_RED, 1},
     {"stopped", STYLE_DIM, EXIT_STOPPED},
     {"lost", STYLE_MAGENTA, EXIT_LOST},
+    {"missing", STYLE_MAGENTA, EXIT_MISSING},
     {NULL, STYLE_PLAIN, 1},
 };
 
@@ -23,6 +26,11 @@ const struct state *state_find(const char *name)
     while (state->name && g_strcmp0(state->name, name) != 0)
         state++;
     return state;
+}
+
+enum style format_job_style(const char *state, int64_t exit_code)
+{
+    return exit_code ? STYLE_RED : state_find(state)->style;
 }
 
 int state_worse_status(int a, int b)
@@ -58,6 +66,20 @@ struct word format_age(int64_t ms)
     struct word word;
     g_autofree char *text = ms < SECOND ? NULL : duration_format(ms);
     g_strlcpy(word.text, text ? text : "0s", sizeof word.text);
+    return word;
+}
+
+struct word format_size(int64_t bytes)
+{
+    struct word word;
+    const char *unit = " KMGTP";
+    double size = (double)bytes;
+    for (; size >= 1000 && unit[1]; unit++)
+        size /= 1024;
+    if (*unit == ' ')
+        snprintf(word.text, sizeof word.text, "%" PRId64, bytes);
+    else
+        snprintf(word.text, sizeof word.text, "%.*f%c", size < 10, size, *unit);
     return word;
 }
 

@@ -8,6 +8,7 @@ enum {
     EXIT_STOPPED = 4,
     EXIT_LOST = 5,
     EXIT_MISSING = 6,
+    EXIT_UNREACHABLE = 7,
     EXIT_PENDING = 124,
 };
 
@@ -20,6 +21,8 @@ struct state {
 /* In the order in which a summary names them; ends with `{0}`, which also stands for an unknown state. */
 extern const struct state states[];
 const struct state *state_find(const char *name);
+/* That of a state, but red for a job that has failed. */
+enum style format_job_style(const char *state, int64_t exit_code);
 /* Of two exit statuses, the one that a command on several REFs reports. */
 int state_worse_status(int a, int b);
 
@@ -34,6 +37,8 @@ struct word format_id(const char *id);
 struct word format_context(int64_t tokens, int64_t window);
 /* "45s" or "2m". */
 struct word format_age(int64_t ms);
+/* "512" or "1.5M", of bytes. */
+struct word format_size(int64_t bytes);
 /* What stands beside a state: its reason, or else the tool that is running. NULL for nothing. */
 const char *format_doing(const char *state, const char *reason, const char *tool);
 

@@ -2,15 +2,35 @@
 
 #include "daemon/agent/prompts.h"
 #include "daemon/events/events.h"
+#include "daemon/job/refs.h"
 
 #include <string.h>
 
 static GHashTable *waiting;
 static int64_t cursor;
 
+bool after_can_follow(json_object *target, GError **error)
+{
+    const char *id = json_str(target, "id");
+    g_autoptr(json_object) job = job_known(id);
+    return job || json_is(target, "kind", "agent") ||
+           fail(error, ERR_NOT_FOUND, "no job %s is known here; to ask its host: subagentctl status %s", id,
+                id);
+}
+
+static enum state state_of_job(const char *ref)
+{
+    g_autoptr(json_object) job = job_known(ref);
+    if (json_is(job, "state", "finished"))
+        return json_int(job, "exit_code") ? STATE_FAILED : STATE_DONE;
+    return json_is(job, "state", "running") ? STATE_WORKING : STATE_LOST;
+}
+
 /* STATE_LOST if it has been removed. */
 static enum state state_of(json_object *awaited)
 {
+    if (json_is(awaited, "kind", "job"))
+        return state_of_job(json_str(awaited, "id"));
     g_autoptr(agent_t) other = agent_get(json_str(awaited, "id"));
     g_auto(outcome_t) outcome = {.state = STATE_LOST};
     if (other)
@@ -26,7 +46,7 @@ bool after_is_met(struct agent *agent)
         enum state state = state_of(awaited);
         g_autofree char *message = g_strdup_printf(
             state_is_final(state) ? "it was to start after %s, which ended as %s" : "waiting for %s",
-            json_str(awaited, "name"), state_names[state]);
+            json_str(awaited, json_str(awaited, "name") ? "name" : "id"), state_names[state]);
         if (state == STATE_DONE) {
             json_object_array_del_idx(rec->after, i, 1);
         } else if (state_is_final(state)) {

@@ -8,6 +8,8 @@
 #include "daemon/agent/waiters.h"
 #include "daemon/config/config.h"
 #include "daemon/events/events.h"
+#include "daemon/job/id.h"
+#include "daemon/job/listing.h"
 #include "daemon/os/child.h"
 #include "daemon/os/log.h"
 #include "daemon/store/keys.h"
@@ -178,6 +180,7 @@ static void on_day(evutil_socket_t fd, short what, void *data)
 {
     empty_trash();
     remove_expired(false, NULL, NULL);
+    listing_refresh_behind(HOST_LOCAL, NULL);
     timer_set(data, DAY);
 }
 

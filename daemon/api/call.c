@@ -87,6 +87,11 @@ struct connection *call_connection(struct call *call)
     return call->connection;
 }
 
+json_object *call_params(struct call *call)
+{
+    return json_get(call->request, "params");
+}
+
 void call_orphan(struct call *call)
 {
     call->connection = NULL;

@@ -29,6 +29,7 @@ void call_finish(const GError *error, void *call);
 /* For a call that only waits: if the client goes, `cancel` runs and the call is over. */
 void call_on_cancel(struct call *call, void (*cancel)(void *data), void *data);
 struct connection *call_connection(struct call *call);
+json_object *call_params(struct call *call);
 
 /* Serves one line from a client. */
 void call_dispatch(struct connection *connection, const char *line, size_t length);

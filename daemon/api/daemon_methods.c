@@ -5,6 +5,7 @@
 #include "daemon/agent/remove.h"
 #include "daemon/agent/stop.h"
 #include "daemon/config/config.h"
+#include "daemon/job/listing.h"
 #include "daemon/os/log.h"
 #include "daemon/os/loop.h"
 #include "daemon/tmux/control.h"
@@ -74,9 +75,14 @@ static void on_collected(json_object *result, void *call)
     call_reply(call, result);
 }
 
+static void on_agents_collected(json_object *result, void *call)
+{
+    listing_sweep(call_params(call), result, on_collected, call);
+}
+
 static void collect(struct call *call, json_object *params)
 {
-    remove_expired(json_flag(params, "dry_run"), on_collected, call);
+    remove_expired(json_flag(params, "dry_run"), on_agents_collected, call);
 }
 
 static const struct field ping_result[] = {
@@ -93,7 +99,11 @@ static const struct field discover_result[] = {
 };
 
 static const struct field shutdown_params[] = {{"all", FIELD_BOOL, "Stop every agent, and tmux"}, {0}};
-static const struct field gc_params[] = {{"dry_run", FIELD_BOOL, "Only tell what would be removed"}, {0}};
+static const struct field gc_params[] = {
+    {"dry_run", FIELD_BOOL, "Only tell what would be removed"},
+    {"environ", FIELD_STRINGS, "The client's whole environment, for ssh"},
+    {0},
+};
 
 static const struct field kept_fields[] = {
     {"id", FIELD_STRING, NULL, FIELD_REQUIRED},

@@ -5,8 +5,8 @@
 #include <string.h>
 
 static const struct method *const nouns[] = {
-    prompt_methods, inspect_methods, control_methods, worktree_methods,
-    ref_methods,    catalog_methods, daemon_methods,  events_methods,
+    prompt_methods,  inspect_methods, control_methods, worktree_methods, ref_methods,
+    catalog_methods, daemon_methods,  events_methods,  job_methods,
 };
 
 const struct field caller_fields[] = {

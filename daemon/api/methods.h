@@ -11,6 +11,7 @@ extern const struct method ref_methods[];
 extern const struct method catalog_methods[];
 extern const struct method daemon_methods[];
 extern const struct method events_methods[];
+extern const struct method job_methods[];
 
 const struct method *methods_find(const char *name, GError **error);
 /* The OpenRPC document. */

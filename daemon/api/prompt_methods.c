@@ -2,6 +2,7 @@
 #include "daemon/api/methods.h"
 
 #include "common/env.h"
+#include "daemon/agent/after.h"
 #include "daemon/agent/commands.h"
 #include "daemon/agent/prompts.h"
 #include "daemon/agent/spawn.h"
@@ -54,6 +55,8 @@ static json_object *resolve_all(json_object *refs, GError **error)
         if (!target)
             return NULL;
         json_object_array_add(targets, target);
+        if (!after_can_follow(target, error))
+            return NULL;
     }
     return g_steal_pointer(&targets);
 }

@@ -2,6 +2,7 @@
 
 #include "common/text.h"
 #include "daemon/api/methods.h"
+#include "daemon/job/refs.h"
 
 #include <string.h>
 
@@ -11,11 +12,14 @@ enum {
 
 const struct field ref_fields[] = {REF_FIELD, {0}};
 
-struct agent *refs_find_agent(const char *ref, GError **error)
+/* Sets `agent` or `job`. */
+static bool find(const char *ref, struct agent **agent, json_object **job, GError **error)
 {
-    struct agent *agent = g_uuid_string_is_valid(ref) ? agent_get(ref) : NULL;
-    if (agent)
-        return agent;
+    if (g_uuid_string_is_valid(ref) && (*agent = agent_get(ref)))
+        return true;
+    g_autoptr(json_object) jobs = job_candidates(ref, error);
+    if (!jobs)
+        return false;
     g_autofree char *prefix = g_ascii_strdown(ref, -1), *shown = text_summary(ref, 80), *id = NULL;
     g_autoptr(GString) candidates = g_string_new(NULL);
     g_autoptr(store_rows) rows =
@@ -30,11 +34,31 @@ struct agent *refs_find_agent(const char *ref, GError **error)
             g_string_append_printf(candidates, "\n  %.8s  %s (%s)", id, store_text(rows, 1),
                                    store_text(rows, 2));
     }
-    if (count > 1)
-        fail(error, ERR_AMBIGUOUS, "\"%s\" is ambiguous; it could be:%s", shown, candidates->str);
-    else if (!id || !(agent = agent_get(id)))
-        fail(error, ERR_NOT_FOUND, "no agent or job \"%s\" (see: subagentctl list --all)", shown);
+    JSON_EACH (each, jobs)
+        g_string_append_printf(candidates, "\n  %s  %s", json_str(each, "ref"),
+                               json_str(each, "name") ? json_str(each, "name") : "");
+    if ((size_t)count + json_count(jobs) > 1)
+        return fail(error, ERR_AMBIGUOUS, "\"%s\" is ambiguous; it could be:%s", shown, candidates->str);
+    return (*job = json_object_get(json_at(jobs, 0))) || (id && (*agent = agent_get(id))) ||
+           fail(error, ERR_NOT_FOUND, "no agent or job \"%s\" (see: subagentctl list --all)", shown);
+}
+
+struct agent *refs_find_agent(const char *ref, GError **error)
+{
+    struct agent *agent = NULL;
+    g_autoptr(json_object) job = NULL;
+    if (find(ref, &agent, &job, error) && job)
+        fail(error, ERR_USAGE, "%s is a job, and this needs an agent", json_str(job, "ref"));
     return agent;
+}
+
+json_object *refs_find_job(const char *ref, GError **error)
+{
+    g_autoptr(agent_t) agent = NULL;
+    json_object *job = NULL;
+    if (find(ref, &agent, &job, error) && agent)
+        fail(error, ERR_USAGE, "%.8s is an agent, and this needs a job", agent->rec.id);
+    return job;
 }
 
 struct agent *refs_agent_of(struct call *call, json_object *params)
@@ -60,8 +84,12 @@ static json_object *describe(const char *kind, const char *id, const char *name,
 
 json_object *refs_resolve(const char *ref, GError **error)
 {
-    g_autoptr(agent_t) agent = refs_find_agent(ref, error);
-    return agent ? describe("agent", agent->rec.id, agent->rec.name, agent->rec.last_prompt) : NULL;
+    g_autoptr(agent_t) agent = NULL;
+    g_autoptr(json_object) job = NULL;
+    if (!find(ref, &agent, &job, error))
+        return NULL;
+    return agent ? describe("agent", agent->rec.id, agent->rec.name, agent->rec.last_prompt)
+                 : describe("job", json_str(job, "ref"), json_str(job, "name"), 0);
 }
 
 static bool add_group(json_object *targets, const char *group, GError **error)

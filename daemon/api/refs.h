@@ -1,4 +1,4 @@
-/* REFs: an agent's id, a unique prefix of it, or its exact name. */
+/* REFs: an agent's or a job's id, a unique prefix of it, or its exact name. */
 #pragma once
 
 #include "daemon/agent/agent.h"
@@ -12,6 +12,8 @@
 extern const struct field ref_fields[];
 
 struct agent *refs_find_agent(const char *ref, GError **error);
+/* {ref, host, id}, and whatever else the cache knows. */
+json_object *refs_find_job(const char *ref, GError **error);
 /* The agent of the call's `ref`, after a step on the latest evidence. Without one the call has failed. */
 struct agent *refs_agent_of(struct call *call, json_object *params);
 /* {kind, id, name, prompt} */

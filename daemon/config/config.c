@@ -31,6 +31,7 @@ static const struct field config_fields[] = {
     {"harnesses", FIELD_MAP, .members = harness_fields},
     {"repos", FIELD_MAP, .members = repo_fields},
     {"ssh_config", FIELD_PATH},
+    {"ssh_timeout", FIELD_DURATION},
     {0},
 };
 
@@ -41,11 +42,8 @@ static void put_in_force(json_object *loaded)
     static const struct {
         const char *key;
         int64_t value;
-    } defaults[] = {{"max_agents", 8},
-                    {"max_depth", 3},
-                    {"linger", 10 * MINUTE},
-                    {"retention", 7 * DAY},
-                    {"stalled_after", 10 * MINUTE}};
+    } defaults[] = {{"max_agents", 8},       {"max_depth", 3},       {"ssh_timeout", 15 * SECOND},
+                    {"linger", 10 * MINUTE}, {"retention", 7 * DAY}, {"stalled_after", 10 * MINUTE}};
     for (size_t i = 0; i < G_N_ELEMENTS(defaults); i++)
         if (!json_get(loaded, defaults[i].key))
             json_set_int(loaded, defaults[i].key, defaults[i].value);

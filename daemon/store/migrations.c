@@ -35,6 +35,13 @@ const char *const migrations[] = {
     "CREATE TABLE prompts (agent INTEGER NOT NULL, number INTEGER NOT NULL, state TEXT NOT NULL,"
     "  reason TEXT, message TEXT, delivered INTEGER NOT NULL DEFAULT 0, answer TEXT, text TEXT NOT NULL,"
     "  PRIMARY KEY (agent, number));",
+    /* 4: the cache of jobs */
+    "CREATE TABLE jobs (host TEXT, id TEXT, name TEXT, state TEXT NOT NULL, started_at INTEGER NOT NULL,"
+    "  added_at INTEGER NOT NULL, changed_at INTEGER NOT NULL, record TEXT NOT NULL,"
+    "  PRIMARY KEY (host, id)) WITHOUT ROWID;"
+    "CREATE INDEX jobs_name ON jobs (name) WHERE name IS NOT NULL;"
+    "CREATE INDEX jobs_id ON jobs (id);"
+    "CREATE TABLE job_listings (host TEXT PRIMARY KEY, time INTEGER NOT NULL) WITHOUT ROWID;",
 };
 
 const int migration_count = G_N_ELEMENTS(migrations);

@@ -1,0 +1,81 @@
+#include "ctl/cli/access.h"
+
+#include "common/file.h"
+#include "ctl/client/request.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <termios.h>
+#include <unistd.h>
+
+enum {
+    ATTEMPTS = 3
+};
+
+static char password[1024];
+static int terminal = -1;
+static struct termios modes;
+
+static void restore_and_die(int number)
+{
+    tcsetattr(terminal, TCSAFLUSH, &modes);
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+static bool read_password(const char *why)
+{
+    auto_fd int fd = terminal = open("/dev/tty", O_RDWR | O_CLOEXEC);
+    if (fd < 0 || tcgetattr(fd, &modes) < 0)
+        return false;
+    struct termios silent = modes;
+    silent.c_lflag = (silent.c_lflag & ~(tcflag_t)ECHO) | ECHONL;
+    sighandler_t on_interrupt = signal(SIGINT, restore_and_die);
+    tcsetattr(fd, TCSAFLUSH, &silent);
+    dprintf(fd, "%s.\nPassword: ", why);
+    ssize_t length = read(fd, password, sizeof password - 1);
+    tcsetattr(fd, TCSAFLUSH, &modes);
+    signal(SIGINT, on_interrupt);
+    password[MAX(length, 0)] = '\0';
+    password[strcspn(password, "\n")] = '\0';
+    return *password != '\0';
+}
+
+void access_add(json_object *params)
+{
+    request_add_environ(params);
+    if (*password)
+        json_set_str(params, "password", password);
+}
+
+json_object *access_ask(struct client *client, const char *method, json_object *params, GError **error)
+{
+    if (!g_str_has_prefix(method, "job."))
+        return client_ask(client, method, params, error);
+    g_autoptr(json_object) request = params;
+    for (int attempt = 0;; attempt++) {
+        g_autoptr(GError) cause = NULL;
+        access_add(request);
+        json_object *result = client_ask(client, method, json_object_get(request), &cause);
+        if (!cause)
+            return result;
+        bool wants_password = error_code(cause) == ERR_PASSWORD && attempt < ATTEMPTS;
+        if (wants_password && read_password(cause->message))
+            continue;
+        fail(error, error_code(cause), "%s%s", cause->message,
+             wants_password ? "; type it on a terminal, or allow /bin/sh with NOPASSWD in sudoers" : "");
+        return NULL;
+    }
+}
+
+bool access_unlock(struct client *client, json_object *target, GError **error)
+{
+    const char *id = json_str(target, "id");
+    if (!id || !strstr(id, ":root-"))
+        return true;
+    g_autoptr(GError) cause = NULL;
+    json_object_put(access_ask(client, "job.status", request_about(id), &cause));
+    return !cause || error_code(cause) != ERR_PASSWORD || fail(error, ERR_PASSWORD, "%s", cause->message);
+}

@@ -1,0 +1,12 @@
+/* What a request about a job needs to get at it: our environment for ssh, and perhaps a password for sudo. */
+#pragma once
+
+#include "ctl/client/client.h"
+
+/* Adds the environment, and the password if one has been asked for. */
+void access_add(json_object *params);
+/* client_ask for any method. For a job's it adds access, and asks on the terminal if sudo wants a password.
+ */
+json_object *access_ask(struct client *client, const char *method, json_object *params, GError **error);
+/* Asks now for the password that a target of refs.h needs, since requests that overlap cannot. */
+bool access_unlock(struct client *client, json_object *target, GError **error);

@@ -1,0 +1,382 @@
+/* Methods about jobs. */
+#include "daemon/api/methods.h"
+
+#include "common/duration.h"
+#include "common/env.h"
+#include "daemon/agent/workspace.h"
+#include "daemon/api/refs.h"
+#include "daemon/events/events.h"
+#include "daemon/job/id.h"
+#include "daemon/job/job.h"
+#include "daemon/job/listing.h"
+
+#include <inttypes.h>
+
+static void reply(json_object *result, const GError *error, void *call)
+{
+    if (error)
+        call_fail(call, error);
+    else
+        call_reply(call, json_object_get(result));
+}
+
+static void run(struct call *call, json_object *params, const char *host, const char *id, task_step_fn *step)
+{
+    struct task *task = task_new(host, id, params, reply, call);
+    call_on_cancel(call, task_cancel, task);
+    step(task);
+}
+
+static void run_on_job(struct call *call, json_object *params, task_step_fn *step)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(json_object) job = refs_find_job(json_str(params, "ref"), &error);
+    if (job)
+        run(call, params, json_str(job, "host"), json_str(job, "id"), step);
+    else
+        call_fail(call, error);
+}
+
+/* A command that runs in an agent's directory, which is held until the call ends. */
+struct guest {
+    struct call *call;
+    task_step_fn *step;
+    char *dir;
+    struct task *task;
+};
+
+static void guest_free(struct guest *guest)
+{
+    if (guest->dir)
+        workspace_leave(guest->dir);
+    g_free(guest->dir);
+    g_free(guest);
+}
+
+static void on_guest_done(json_object *result, const GError *error, void *data)
+{
+    struct guest *guest = data;
+    reply(result, error, guest->call);
+    guest_free(guest);
+}
+
+static void on_guest_cancelled(void *data)
+{
+    struct guest *guest = data;
+    task_cancel(guest->task);
+    guest_free(guest);
+}
+
+static void on_entered(const char *dir, const GError *error, void *data)
+{
+    struct guest *guest = data;
+    guest->dir = g_strdup(dir);
+    if (!dir || !call_connection(guest->call)) {
+        on_guest_done(NULL, error, guest);
+        return;
+    }
+    json_object *params = call_params(guest->call);
+    g_autofree char *cwd =
+        g_canonicalize_filename(json_str(params, "cwd") ? json_str(params, "cwd") : ".", dir);
+    json_set_str(params, "cwd", cwd);
+    guest->task = task_new(HOST_LOCAL, NULL, params, on_guest_done, guest);
+    call_on_cancel(guest->call, on_guest_cancelled, guest);
+    guest->step(guest->task);
+}
+
+static bool run_in_workspace(struct call *call, json_object *params, task_step_fn *step, GError **error)
+{
+    g_autoptr(agent_t) agent = refs_find_agent(json_str(params, "in"), error);
+    if (!agent)
+        return false;
+    struct guest *guest = g_new(struct guest, 1);
+    *guest = (struct guest){call, step};
+    g_auto(GStrv) env = env_of_client(json_get(params, "environ"));
+    workspace_enter(agent, env, on_entered, guest);
+    return true;
+}
+
+static void run_command(struct call *call, json_object *params, task_step_fn *step)
+{
+    const char *host = json_str(params, "host") ? json_str(params, "host") : HOST_LOCAL;
+    g_autoptr(GError) error = NULL;
+    if (json_str(params, "in") && !g_str_equal(host, HOST_LOCAL))
+        fail(&error, ERR_USAGE, "an agent's directory is on this machine, so --in cannot go with --on");
+    else if (json_str(params, "in"))
+        run_in_workspace(call, params, step, &error);
+    else if (job_host_check(host, &error))
+        run(call, params, host, NULL, step);
+    if (error)
+        call_fail(call, error);
+}
+
+static void handle_start(struct call *call, json_object *params)
+{
+    run_command(call, params, job_start);
+}
+
+static void handle_exec(struct call *call, json_object *params)
+{
+    run_command(call, params, job_exec);
+}
+
+static void handle_status(struct call *call, json_object *params)
+{
+    run_on_job(call, params, job_status);
+}
+
+static void handle_wait(struct call *call, json_object *params)
+{
+    run_on_job(call, params, job_wait);
+}
+
+static void handle_logs(struct call *call, json_object *params)
+{
+    run_on_job(call, params, job_logs);
+}
+
+static void handle_stop(struct call *call, json_object *params)
+{
+    run_on_job(call, params, job_stop);
+}
+
+static void handle_remove(struct call *call, json_object *params)
+{
+    run_on_job(call, params, job_remove);
+}
+
+struct listing {
+    struct call *call;
+    json_object *params;
+    char **hosts;
+    int awaited;
+    GError *error;
+};
+
+static void reply_with_listing(const struct listing *listing)
+{
+    struct cache_filter filter = {json_str(listing->params, "state"),
+                                  json_flag(listing->params, "recent") ? now_ms() - DAY : 0};
+    g_autoptr(json_object) hosts = json_object_new_array();
+    g_autoptr(json_object) expired = json_object_new_array();
+    g_autoptr(GString) text = g_string_new("{\"jobs\":[");
+    for (char **host = listing->hosts; *host; host++) {
+        listing_append(text, *host, &filter);
+        json_object_array_add(hosts, listing_describe(*host));
+        if (!json_flag(listing->params, "cached"))
+            listing_take_expired(expired, *host);
+    }
+    g_string_append_printf(text, "],\"hosts\":%s,\"expired\":%s,\"seq\":%" PRId64 "}", json_text(hosts),
+                           json_text(expired), events_last_seq());
+    call_reply_text(listing->call, text->str);
+}
+
+static void on_host_listed(json_object *result, const GError *error, void *data)
+{
+    struct listing *listing = data;
+    const char *named = json_str(listing->params, "host");
+    if (error && named && !listing_is_known(named))
+        listing->error = g_error_copy(error);
+    if (--listing->awaited)
+        return;
+    if (listing->error)
+        call_fail(listing->call, listing->error);
+    else
+        reply_with_listing(listing);
+    g_clear_error(&listing->error);
+    g_strfreev(listing->hosts);
+    g_free(listing);
+}
+
+static void handle_list(struct call *call, json_object *params)
+{
+    const char *named = json_str(params, "host");
+    g_autoptr(GError) error = NULL;
+    if (named && !job_host_check(named, &error)) {
+        call_fail(call, error);
+        return;
+    }
+    struct listing *listing = g_new(struct listing, 1);
+    *listing =
+        (struct listing){call, params, named ? g_strdupv((char **)CHOICES(named)) : listing_hosts(), 1};
+    for (char **host = listing->hosts; *host && !json_flag(params, "cached"); host++) {
+        bool first = !cache_listed_at(*host) && (named || g_str_equal(*host, HOST_LOCAL));
+        if (first || json_flag(params, "refresh")) {
+            listing->awaited++;
+            listing_refresh(task_new(*host, NULL, params, on_host_listed, listing));
+        } else {
+            listing_refresh_behind(*host, params);
+        }
+    }
+    on_host_listed(NULL, NULL, listing);
+}
+
+static const struct field access_fields[] = {
+    {"environ", FIELD_STRINGS,
+     "The client's whole environment, as NAME=value: for ssh, and for a new local job"},
+    {"password", FIELD_STRING, "For sudo, after an error that asks for it. It is not stored"},
+    {0},
+};
+
+static const struct field target_fields[] = {
+    {"ref", FIELD_STRING, "HOST:ID, or a job's name or the start of its id", FIELD_REQUIRED},
+    {"", FIELD_INCLUDE, .members = access_fields},
+    {0},
+};
+
+static const struct field command_fields[] = {
+    {"command", FIELD_STRINGS, "One word is a shell line; several are a program and its arguments",
+     FIELD_REQUIRED},
+    {"host", FIELD_STRING, "An ssh destination; \"local\" by default"},
+    {"cwd", FIELD_PATH,
+     "The directory on that host: absolute, or from the home directory, which is the default"},
+    {"in", FIELD_STRING, "An agent whose directory takes the place of the home directory"},
+    {"env", FIELD_ENV, "Variables to set, as NAME=value"},
+    {"sudo", FIELD_BOOL, "Run it as root"},
+    {"key", FIELD_STRING, "A repeat with the same key starts nothing, and is about the first one's job"},
+    {"", FIELD_INCLUDE, .members = access_fields},
+    {0},
+};
+
+static const char *const job_states[] = {"running", "finished", "lost", "missing", NULL};
+
+static const struct field identity_fields[] = {
+    {"ref", FIELD_STRING, "HOST:ID", FIELD_REQUIRED},
+    {"id", FIELD_STRING, NULL, FIELD_REQUIRED},
+    {"host", FIELD_STRING, NULL, FIELD_REQUIRED},
+    {0},
+};
+
+static const struct field job_fields[] = {
+    {"", FIELD_INCLUDE, .members = identity_fields},
+    {"state", FIELD_STRING, NULL, FIELD_REQUIRED, job_states},
+    {"pid", FIELD_INT, "Of its first process, which leads its process group", FIELD_NULLABLE},
+    {"exit_code", FIELD_INT, "128 + N after signal N", FIELD_NULLABLE},
+    {"started_at", FIELD_INT, NULL, FIELD_NULLABLE},
+    {"ended_at", FIELD_INT, "By the host's clock, in whole seconds", FIELD_NULLABLE},
+    {"output_size", FIELD_INT, "In bytes", FIELD_NULLABLE},
+    {"name", FIELD_STRING, NULL, FIELD_NULLABLE},
+    {"command", FIELD_STRING, "As given; a listing or an event has only the start of a long one",
+     FIELD_NULLABLE},
+    {"cwd", FIELD_STRING, "As given", FIELD_NULLABLE},
+    {0},
+};
+
+static const struct field status_fields[] = {
+    {"", FIELD_INCLUDE, .members = job_fields},
+    {"output_tail", FIELD_STRING, "The last ten lines", FIELD_NULLABLE},
+    {0},
+};
+
+static const struct field page_fields[] = {
+    {"text", FIELD_STRING, "Up to 1 MiB of output, after the marker of a gap if there is one",
+     FIELD_REQUIRED},
+    {"cursor", FIELD_INT, "The byte at which the next page starts", FIELD_REQUIRED},
+    {"dropped_bytes", FIELD_INT, "The size of that gap", FIELD_REQUIRED},
+    {"more", FIELD_BOOL, "Whether job.logs has another page now", FIELD_REQUIRED},
+    {"ended", FIELD_BOOL, "Whether the job has ended", FIELD_REQUIRED},
+    {"size", FIELD_INT, "Of the whole output so far", FIELD_REQUIRED},
+    {0},
+};
+
+static const struct field freshness_fields[] = {
+    {"listed_at", FIELD_INT, "When the host last listed its jobs", FIELD_NULLABLE},
+    {"stale", FIELD_BOOL, "Whether the host has failed to answer since", FIELD_REQUIRED},
+    {0},
+};
+
+static const struct field listed_fields[] = {
+    {"", FIELD_INCLUDE, .members = job_fields},
+    {"", FIELD_INCLUDE, .members = freshness_fields},
+    {0},
+};
+
+static const struct field host_fields[] = {
+    {"host", FIELD_STRING, NULL, FIELD_REQUIRED},
+    {"", FIELD_INCLUDE, .members = freshness_fields},
+    {"error", FIELD_STRING, "Why it is stale", FIELD_NULLABLE},
+    {"link", FIELD_STRING, "What last carried its requests: sh, libssh or ssh", FIELD_NULLABLE},
+    {0},
+};
+
+const struct method job_methods[] = {
+    {"job.start", "Starts a detached command on a host, and returns at once", handle_start,
+     (const struct field[]){
+         {"", FIELD_INCLUDE, .members = command_fields},
+         {"name", FIELD_STRING, "A name to use as its REF"},
+         {0},
+     },
+     identity_fields},
+    {"job.exec",
+     "Runs a command to its end, and returns the first page of the last 8 MiB of its output. The command is "
+     "killed if the client goes",
+     handle_exec,
+     (const struct field[]){
+         {"", FIELD_INCLUDE, .members = command_fields},
+         {"timeout", FIELD_DURATION, "End it after this long; 0 is no limit"},
+         {0},
+     },
+     (const struct field[]){
+         {"ref", FIELD_STRING, "For job.logs, until the last page has been read", FIELD_REQUIRED},
+         {"exit_code", FIELD_INT, "Null if it was lost", FIELD_NULLABLE},
+         {"timed_out", FIELD_BOOL, NULL, FIELD_REQUIRED},
+         {"", FIELD_INCLUDE, .members = page_fields},
+         {0},
+     }},
+    {"job.status", "Asks the host about one job", handle_status, target_fields, status_fields},
+    {"job.wait", "Returns once the job is not running, and outlasts a lost link", handle_wait, target_fields,
+     status_fields},
+    {"job.logs", "Reads a page of a job's output, from no earlier than its last 8 MiB", handle_logs,
+     (const struct field[]){
+         {"", FIELD_INCLUDE, .members = target_fields},
+         {"from", FIELD_INT, "A cursor; 0 by default"},
+         {"tail", FIELD_INT, "Start at the last so many lines"},
+         {"wait", FIELD_BOOL, "Hold the reply until there is text or the job has ended"},
+         {"all", FIELD_BOOL, "Skip nothing, however long the output is"},
+         {"raw", FIELD_BOOL, "The same, with the exact bytes as base64 in `text`"},
+         {0},
+     },
+     page_fields},
+    {"job.stop", "Signals a job's process group, and waits up to two seconds for its end", handle_stop,
+     (const struct field[]){
+         {"", FIELD_INCLUDE, .members = target_fields},
+         {"signal", FIELD_STRING, "TERM by default", .choices = CHOICES("TERM", "KILL")},
+         {0},
+     },
+     (const struct field[]){
+         {"signalled", FIELD_BOOL, "Whether any process got the signal", FIELD_REQUIRED},
+         {"note", FIELD_STRING, "Why none did, or that the job still runs", FIELD_NULLABLE},
+         {"job", FIELD_OBJECT, NULL, FIELD_REQUIRED, .members = status_fields},
+         {0},
+     }},
+    {"job.remove", "Deletes a job and its output from the host", handle_remove,
+     (const struct field[]){
+         {"", FIELD_INCLUDE, .members = target_fields},
+         {"force", FIELD_BOOL, "Kill it if it runs, and forget it even if its host cannot be reached"},
+         {0},
+     },
+     (const struct field[]){
+         {"note", FIELD_STRING, "A line for the user", FIELD_NULLABLE},
+         {0},
+     }},
+    {"job.list", "Lists jobs from the cache, oldest first on each host, and refreshes it in the background",
+     handle_list,
+     (const struct field[]){
+         {"host", FIELD_STRING, "By default this machine, and each host that has jobs in the cache"},
+         {"refresh", FIELD_BOOL, "Ask the hosts first"},
+         {"cached", FIELD_BOOL, "Ask no host, not even in the background"},
+         {"state", FIELD_STRING, "Only in this state", .choices = job_states},
+         {"recent", FIELD_BOOL, "Leave out those that ended more than a day ago"},
+         {"", FIELD_INCLUDE, .members = access_fields},
+         {0},
+     },
+     (const struct field[]){
+         {"jobs", FIELD_ARRAY, NULL, FIELD_REQUIRED, .members = listed_fields},
+         {"hosts", FIELD_ARRAY, NULL, FIELD_REQUIRED, .members = host_fields},
+         {"expired", FIELD_STRINGS, "The jobs that retention has removed since the last listing",
+          FIELD_REQUIRED},
+         {"seq", FIELD_INT, "The newest event that the listing reflects", FIELD_REQUIRED},
+         {0},
+     }},
+    {0},
+};

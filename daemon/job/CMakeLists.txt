@@ -1,0 +1,11 @@
+# The shell scripts that run on a host are compiled in, as the strings script_NAME.
+set(definitions "")
+foreach(name identity requests wrapper)
+    set(script ${CMAKE_CURRENT_SOURCE_DIR}/scripts/${name}.sh)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${script})
+    file(READ ${script} bytes HEX)
+    string(REGEX REPLACE ".." "0x\\0," bytes ${bytes})
+    string(APPEND definitions "const char script_${name}[] = {${bytes}0};\n")
+endforeach()
+file(CONFIGURE OUTPUT scripts.c CONTENT "${definitions}")
+target_sources(daemon PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/scripts.c)

@@ -1,0 +1,57 @@
+# shellcheck shell=sh disable=SC2086,SC2154
+# A job's first process: records who it is, runs the command and records how that ended.
+# Its starter waits until it lets go of its standard output, and takes anything written there for an error.
+
+_j_dir=${0%/*} _j_node=$1 _j_tools=$2 _j_kept=$3
+
+# Copies its input to the output file, in which all but the last $_j_kept bytes become a hole from time to
+# time. Offsets stay true, and the file is whole whenever this is killed.
+keep_tail() {
+	trap '' TERM
+	PATH=$_j_tools _j_copied=0 _j_hole=0
+	cd "$_j_dir" || return
+	while dd bs=65536 count=1024 >>output 2>/dev/null && size_of output && [ $_j_size -gt $_j_copied ]; do
+		_j_copied=$_j_size
+		[ $((_j_size - _j_hole)) -gt $((_j_kept * 8)) ] || continue
+		_j_blocks=$(((_j_size - _j_kept) / 65536))
+		_j_hole=$((_j_blocks * 65536))
+		dd if=output of=trimmed bs=65536 skip=$_j_blocks seek=$_j_blocks 2>/dev/null && mv trimmed output
+	done
+}
+
+group_has_others() {
+	for _j_file in /proc/[0-9]*/stat; do
+		read -r _j_stat <"$_j_file" || continue
+		set -- ${_j_stat%% *} ${_j_stat##*) }
+		[ "$4" = $$ ] && [ $1 != $$ ] && [ $2 != Z ] && return
+	done
+	return 1
+}
+
+# In a subshell, so that the shell's own "Terminated" stays out of the output.
+run() (exec /bin/sh "$_j_dir/script" 2>&1 8>&- 9>&-)
+
+_j_stopped=
+trap _j_stopped=1 TERM
+[ ! -p "$_j_dir/alive" ] || exec 9<>"$_j_dir/alive"
+identify $$
+[ -n "$_j_who" ] || { echo "the host has neither /proc nor ps" && exit; }
+echo "$$ $_j_node $_j_who" >"$_j_dir/pid" || exit
+exec >>"$_j_dir/output" 2>/dev/null
+
+if [ $_j_kept = 0 ]; then
+	run
+	_j_code=$?
+else
+	_j_code=$(
+		trap : TERM
+		{ { trap : TERM && run; echo $? >&8; } | keep_tail; } 8>&1 9>&-
+	)
+fi
+
+PATH=$_j_tools
+# What has outlived a TERM keeps the job running, so that a KILL can still reach it.
+while [ -n "$_j_stopped" ] && group_has_others; do pause; done
+trap '' TERM
+# On a full disk, wait for room.
+until echo "$_j_code $(date +%s)" >"$_j_dir/exit" || [ ! -d "$_j_dir" ]; do sleep 1; done
