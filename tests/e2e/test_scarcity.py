@@ -1,0 +1,126 @@
+"""A full disk, a damaged database or session file, and too few watches or descriptors."""
+
+import contextlib
+import os
+import resource
+import subprocess
+
+import pytest
+
+from support import BUILD, processes, until
+from support.rpc import Client
+from support.sessions import pi_line, session_writer
+
+
+@pytest.fixture
+def small_disk(box):
+    """Puts the state directory on a file system of 4 MiB, and returns the path of a file with which to fill it."""
+    box.state_dir.mkdir(parents=True)
+    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=4m", "tmpfs", box.state_dir], check=False).returncode:
+        pytest.skip("mounting a small file system needs root")
+    yield box.state_dir / "ballast"
+    box.ctl("shutdown", "--all")
+    subprocess.run(["umount", "--lazy", box.state_dir], check=True)
+
+
+def test_a_full_disk_delays_results_and_loses_none(box, standin, small_disk):
+    latch = box.latch()
+    signals = standin.spawn(f"$ {latch.command}; seq 5000")
+    prints = box.spawn(f"{latch.command}; seq 5000")
+    quiet = standin.spawn(f"$ {latch.command}; echo short")
+    latch.reached(3)
+    box.until_status(quiet, state="working")
+    with contextlib.suppress(OSError), small_disk.open("wb", buffering=0) as ballast:
+        while True:
+            ballast.write(bytes(4096))
+
+    assert "No space left" in box.ctl("spawn", "--harness", "shell", "general", "true", code=1).stderr
+    assert "disk is full" in box.ctl("send", signals, "more", code=1).stderr
+    latch.open()
+    until(lambda: "results are collected once" in box.log.read_text())
+    assert len(box.json("list")) == 3
+
+    small_disk.unlink()
+    numbers = "\n".join(map(str, range(1, 5001)))
+    assert [box.wait(agent) for agent in (signals, prints, quiet)] == [numbers, numbers, "short"]
+    assert len(list((box.state_dir / "agents").iterdir())) == 3
+
+
+@pytest.mark.parametrize("offset", [0, 4096])
+def test_a_damaged_database_is_named_and_left_alone(box, offset):
+    latch = box.latch()
+    agent = box.spawn(f"{latch.command}; echo survived")
+    latch.reached()
+    pid = box.status(agent)["pid"]
+    box.ctl("shutdown")
+    database = box.state_dir / "state.db"
+    sound = database.read_bytes()
+    damaged = sound[:offset] + b"\xa5" * (len(sound) - offset)
+    database.write_bytes(damaged)
+
+    assert f"{database} is damaged" in box.ctl("list", code=1).stderr
+    assert database.read_bytes() == damaged
+    assert processes.alive(pid)
+    database.write_bytes(sound)
+    latch.open()
+    assert box.wait(agent) == "survived"
+
+
+def test_a_database_from_a_later_release_is_refused(box):
+    box.ctl("shutdown")
+    with (box.state_dir / "state.db").open("r+b") as database:
+        database.seek(60)  # user_version
+        database.write((999).to_bytes(4, "big"))
+    assert "newer subagentd" in box.run(BUILD / "bin/subagentd", code=1).stderr
+
+
+@pytest.mark.parametrize("limit", ["max_inotify_watches", "max_inotify_instances"])
+def test_without_inotify_the_daemon_says_so_and_polls(box, standin, limit):
+    own_limits = ["unshare", "--user", "--map-root-user"]
+    if os.getuid() or box.run(*own_limits, "true", code=None).returncode:
+        pytest.skip("lowering the limit for one daemon needs root and user namespaces")
+    box.start(*own_limits, "sh", "-c", f'echo 0 >/proc/sys/user/{limit} && exec "$0"')
+    agent = standin.spawn("one")
+    assert box.send(agent, "two", "--wait") == "echo: two"
+    assert box.wait(box.spawn("echo three")) == "three"
+    assert "fs.inotify.max_user_watches" in box.log.read_text()
+
+
+def test_out_of_descriptors_nobody_is_declared_dead(box, standin):
+    latch = box.latch()
+    agent = standin.spawn(f"$ {latch.command}; echo unharmed")
+    latch.reached()
+    with box.rpc() as early, contextlib.ExitStack() as crowd:
+        early.call("daemon.ping")
+        resource.prlimit(box.daemon.pid, resource.RLIMIT_NOFILE, (40, 40))
+        for _ in range(40):
+            crowd.enter_context(Client(box.socket))
+        until(lambda: "cannot accept a client: Too many open files" in box.log.read_text())
+        latch.open()
+        until(lambda: "status.jsonl: Too many open files" in box.log.read_text())
+        assert early.call("agent.status", ref=agent)["state"] == "working"
+    assert box.wait(agent) == "unharmed"
+    assert box.status(agent)["restarts"] == 0
+
+
+def test_a_garbage_line_and_a_truncated_session_file_are_reported_and_survived(box):
+    latch = box.latch()
+    session = box.write("session.jsonl", "")
+    box.configure(harnesses={"pi": {"command": [str(session_writer(box, session, latch.command))]}})
+    agent = box.spawn("work", harness="pi")
+    latch.reached()
+
+    def append(text):
+        with session.open("a") as file:
+            file.write(text)
+
+    append(pi_line("before") + '{"type":"message","message":{"role":"assi\0\n' + pi_line("after"))
+    box.until_status(agent, entries=2)
+    session.write_text("")
+    until(lambda: "was truncated" in box.ctl("logs", agent).stdout)
+    append(pi_line("afresh"))
+    box.until_status(agent, entries=3)
+    latch.open()
+    assert box.wait(agent) == "finished"
+    assert "not JSON" in box.ctl("logs", agent).stdout
+    assert "not JSON" in box.log.read_text()
