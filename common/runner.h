@@ -7,6 +7,8 @@
  * The runner adds two records to the journal:
  *   start: `pid`; in a pane also `pane` and `server`
  *   exit:  `code` or `signal`; `cause` is "hangup" or "asked" if the runner ended the program
+ *
+ * `runner --strays AGENT_DIR LAUNCH` ends what is left of a launch whose runner was killed.
  */
 #pragma once
 

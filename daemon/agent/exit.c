@@ -6,6 +6,7 @@
 #include "daemon/agent/deliver.h"
 #include "daemon/agent/ending.h"
 #include "daemon/agent/environment.h"
+#include "daemon/agent/launch.h"
 #include "daemon/agent/program.h"
 #include "daemon/agent/prompts.h"
 #include "daemon/agent/recover.h"
@@ -156,6 +157,8 @@ bool exit_step(struct agent *agent)
     const struct screen *screen = sight ? sight->screen : NULL;
     g_autofree char *words =
         self_evident && json_int(rec->exit, "code") == 0 ? NULL : last_words(agent, screen);
+    if (json_is(rec->exit, "cause", "vanished") && !rebooted)
+        launch_end_strays(agent);
     requests_withdraw(agent, NULL);
     apply(agent, &(struct departure){
                      .exit = rec->exit,

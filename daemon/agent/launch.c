@@ -151,3 +151,12 @@ bool launch_signal(const struct agent *agent, int signal)
     return pidfd >= 0 && lock_holder(agent) == pid &&
            syscall(SYS_pidfd_send_signal, pidfd, signal, NULL, 0) == 0;
 }
+
+void launch_end_strays(const struct agent *agent)
+{
+    g_autofree char *runner = path_helper("runner"), *number = g_strdup_printf("%" PRId64, agent->rec.launch);
+    g_autoptr(GError) error = NULL;
+    if (!child_start(&(struct command){.argv = CHOICES(runner, "--strays", agent->dir, number)}, NULL, NULL,
+                     &error))
+        log_warning("%.8s: cannot end what its program left: %s", agent->rec.id, error->message);
+}

@@ -14,3 +14,5 @@ bool launch_revoke(struct agent *agent);
 /* True only on evidence that the launch has no runner, and will get none. */
 bool launch_is_gone(const struct agent *agent);
 bool launch_signal(const struct agent *agent, int signal);
+/* Ends the processes of a launch whose runner was killed before it could. */
+void launch_end_strays(const struct agent *agent);

@@ -20,7 +20,7 @@ static enum state derive_state(const struct record *rec)
         return (enum state)rec->state;
     if (rec->phase == PHASE_QUEUED)
         return STATE_QUEUED;
-    if (json_count(rec->requests))
+    if (json_count(rec->requests) && !rec->ending)
         return STATE_BLOCKED;
     return rec->phase == PHASE_WORKING ? STATE_WORKING : STATE_STARTING;
 }

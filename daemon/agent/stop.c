@@ -1,8 +1,11 @@
 #include "daemon/agent/stop.h"
 
 #include "daemon/agent/commands.h"
+#include "daemon/agent/launch.h"
 #include "daemon/agent/waiters.h"
 #include "daemon/agent/workspace.h"
+
+#include <signal.h>
 
 struct stopping {
     int pending;
@@ -37,13 +40,20 @@ void stop_agents(char *const *ids, int signal, void (*done)(const GError *error,
 {
     struct stopping *stopping = g_new(struct stopping, 1);
     *stopping = (struct stopping){1, NULL, done, data};
-    for (; *ids && !stopping->error; ids++) {
+    for (; *ids; ids++) {
         g_autoptr(agent_t) agent = agent_get(*ids);
         if (!agent)
             continue;
         command_stop(agent, signal);
-        if (!agent_commit(agent, &stopping->error))
-            break;
+        g_autoptr(GError) error = NULL;
+        if (!agent_commit(agent, &error)) {
+            /* It may be this agent that is filling the disk. */
+            launch_signal(agent, SIGTERM);
+            if (!stopping->error)
+                fail(&stopping->error, error_code(error), "%s; the program was told to end all the same",
+                     error->message);
+            continue;
+        }
         stopping->pending++;
         waiters_add(&(struct waiter){agent, check_closed, stopping});
         agent_step(agent);

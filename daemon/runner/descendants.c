@@ -7,15 +7,22 @@
 #include <string.h>
 #include <unistd.h>
 
-static bool is_spared(pid_t pid, const char *agent_dir)
+/* The value of a variable in the environment that the process started with. */
+static char *variable_of(pid_t pid, const char *name)
 {
-    g_autofree char *path = g_strdup_printf("/proc/%d/environ", pid);
+    g_autofree char *path = g_strdup_printf("/proc/%d/environ", pid), *prefix = g_strconcat(name, "=", NULL);
     size_t length = 0;
     g_autofree char *env = file_read(path, 16 * MIB, &length, NULL);
     for (size_t at = 0; env && at < length; at += strlen(env + at) + 1)
-        if (g_str_has_prefix(env + at, RUNNER_SPARE_VARIABLE "="))
-            return g_str_has_prefix(agent_dir, strchr(env + at, '=') + 1);
-    return false;
+        if (g_str_has_prefix(env + at, prefix))
+            return g_strdup(env + at + strlen(prefix));
+    return NULL;
+}
+
+static bool is_spared(pid_t pid, const char *agent_dir)
+{
+    g_autofree char *state_dir = variable_of(pid, RUNNER_SPARE_VARIABLE);
+    return state_dir && g_str_has_prefix(agent_dir, state_dir);
 }
 
 static void add_children(pid_t pid, const char *agent_dir, GArray *found)
@@ -42,5 +49,18 @@ int descendants_signal(const char *agent_dir, int signal)
     int count = 0;
     for (guint i = 0; i < found->len; i++)
         count += kill(g_array_index(found, pid_t, i), signal) == 0;
+    return count;
+}
+
+int descendants_signal_strays(const char *agent_dir, const char *launch, int signal)
+{
+    int count = 0;
+    g_autoptr(GDir) proc = g_dir_open("/proc", 0, NULL);
+    for (const char *name; proc && (name = g_dir_read_name(proc));) {
+        pid_t pid = (pid_t)g_ascii_strtoll(name, NULL, 10);
+        g_autofree char *dir = pid > 0 ? variable_of(pid, "SUBAGENT_RUNTIME") : NULL;
+        g_autofree char *number = g_strcmp0(dir, agent_dir) == 0 ? variable_of(pid, "SUBAGENT_LAUNCH") : NULL;
+        count += g_strcmp0(number, launch) == 0 && kill(pid, signal) == 0;
+    }
     return count;
 }

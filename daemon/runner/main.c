@@ -21,7 +21,8 @@
 
 enum {
     GRACE_MS = 2000,
-    RECHECK_MS = 20
+    RECHECK_MS = 20,
+    STRAY_RECHECK_MS = 200
 };
 
 struct run {
@@ -187,10 +188,22 @@ static void supervise(struct run *run, int signals)
         continue;
 }
 
+static int end_strays(const char *dir, const char *launch)
+{
+    int left = descendants_signal_strays(dir, launch, SIGTERM);
+    for (int waited = 0; left && waited < 2 * GRACE_MS; waited += STRAY_RECHECK_MS) {
+        g_usleep(STRAY_RECHECK_MS * 1000UL);
+        left = descendants_signal_strays(dir, launch, waited >= GRACE_MS ? SIGKILL : 0);
+    }
+    return left > 0;
+}
+
 int main(int argc, char **argv)
 {
+    if (argc == 4 && g_str_equal(argv[1], "--strays"))
+        return end_strays(argv[2], argv[3]);
     if (argc != 3)
-        errx(2, "usage: runner AGENT_DIR LAUNCH_FILE");
+        errx(2, "usage: runner AGENT_DIR LAUNCH_FILE | --strays AGENT_DIR LAUNCH");
     sigset_t handled;
     sigemptyset(&handled);
     const int numbers[] = {SIGCHLD, SIGHUP, SIGTERM, RUNNER_KILL_SIGNAL, SIGINT, SIGQUIT, SIGTTOU, SIGPIPE};

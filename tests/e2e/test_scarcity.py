@@ -9,7 +9,7 @@ import pytest
 
 from support import BUILD, processes, until
 from support.rpc import Client
-from support.sessions import pi_line, session_writer
+from support.sessions import session_line, spawn_follower
 
 
 @pytest.fixture
@@ -19,6 +19,7 @@ def small_disk(box):
     if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=4m", "tmpfs", box.state_dir], check=False).returncode:
         pytest.skip("mounting a small file system needs root")
     yield box.state_dir / "ballast"
+    (box.state_dir / "ballast").unlink(missing_ok=True)
     box.ctl("shutdown", "--all")
     subprocess.run(["umount", "--lazy", box.state_dir], check=True)
 
@@ -34,7 +35,7 @@ def test_a_full_disk_delays_results_and_loses_none(box, standin, small_disk):
         while True:
             ballast.write(bytes(4096))
 
-    assert "No space left" in box.ctl("spawn", "--harness", "shell", "general", "true", code=1).stderr
+    assert "disk is full" in box.ctl("spawn", "--harness", "shell", "general", "true", code=1).stderr
     assert "disk is full" in box.ctl("send", signals, "more", code=1).stderr
     latch.open()
     until(lambda: "results are collected once" in box.log.read_text())
@@ -106,19 +107,18 @@ def test_out_of_descriptors_nobody_is_declared_dead(box, standin):
 def test_a_garbage_line_and_a_truncated_session_file_are_reported_and_survived(box):
     latch = box.latch()
     session = box.write("session.jsonl", "")
-    box.configure(harnesses={"pi": {"command": [str(session_writer(box, session, latch.command))]}})
-    agent = box.spawn("work", harness="pi")
+    agent = spawn_follower(box, session, latch.command)
     latch.reached()
 
     def append(text):
         with session.open("a") as file:
             file.write(text)
 
-    append(pi_line("before") + '{"type":"message","message":{"role":"assi\0\n' + pi_line("after"))
+    append(session_line("before") + '{"payload":{"item":{"type":"AgentMessage","cont\0\n' + session_line("after"))
     box.until_status(agent, entries=2)
     session.write_text("")
     until(lambda: "was truncated" in box.ctl("logs", agent).stdout)
-    append(pi_line("afresh"))
+    append(session_line("afresh"))
     box.until_status(agent, entries=3)
     latch.open()
     assert box.wait(agent) == "finished"
