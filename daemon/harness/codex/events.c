@@ -64,10 +64,10 @@ static char *tool_subject(json_object *payload)
     return g_string_free(files, false);
 }
 
-static void start_session(struct session *session, json_object *record, json_object *payload)
+static void follow_session(struct session *session, json_object *record, json_object *payload)
 {
     const char *id = json_str(payload, "session_id");
-    /* A person has switched to a conversation that has a past, which was not ours. */
+    /* A person has switched to a conversation whose past is not to be read as news. */
     if (g_strcmp0(id, session->session_id) != 0 && !json_is(payload, "source", "startup"))
         json_set_int(session->memo, "since", json_int(record, "time"));
     REPORT(session, REPORT_SESSION, .id = id, .path = json_str(payload, "transcript_path"));
@@ -85,12 +85,13 @@ void codex_on_hook(struct session *session, json_object *record)
     if (g_str_equal(event, "PermissionRequest")) {
         REPORT(session, REPORT_BLOCKED, .name = "permission", .text = call, .id = json_str(record, "request"),
                .hidden = true);
-    } else if (json_get(payload, "agent_id")) {
-        /* One of Codex's own subagents, of which only requests concern us. */
+    } else if (json_get(payload, "agent_id") || !json_str(payload, "transcript_path")) {
+        /* Of Codex's own subagents, and of side conversations that it does not save, only requests concern us. */
         return;
     } else if (g_str_equal(event, "SessionStart")) {
-        start_session(session, record, payload);
+        follow_session(session, record, payload);
     } else if (g_str_equal(event, "UserPromptSubmit")) {
+        follow_session(session, record, payload);
         begin_turn(session, json_str(payload, "turn_id"), json_str(payload, "prompt"));
         REPORT(session, REPORT_USAGE, .name = json_str(payload, "model"));
     } else if (g_str_equal(event, "PreToolUse") && tool && enter_turn(session, payload)) {

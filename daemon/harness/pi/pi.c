@@ -48,6 +48,9 @@ static void add_tools(json_object *spec, GStrvBuilder *argv)
     json_object *tools = json_get(spec, "tools");
     add_tool_list(argv, "--tools", tools);
     add_tool_list(argv, "--exclude-tools", json_get(spec, "disallowed_tools"));
+    /* pi would keep them all beside a list that names none. */
+    if (tools && !strstr(json_text(tools), "\"mcp__"))
+        g_strv_builder_add(argv, "--no-mcp");
     if (tools && !json_count(tools))
         g_strv_builder_add(argv, "--no-tools");
     /* By default pi searches through bash, which would have to be approved each time. */
