@@ -58,6 +58,7 @@ def test_draft_compaction_and_the_largest_prompt(box, model, program):
     agent = program.spawn(f"Hello. {model.script('Hello to you.')}", role="tester")
     box.wait(agent)
     pane = box.pane(agent)
+    until(lambda: box.tmux("display", "-p", "-t", pane, "#{pane_title}") == "Ready\n", "Codex to take commands")
     box.tmux("set-buffer", "/compact", ";", "paste-buffer", "-dp", "-t", pane, ";", "send-keys", "-t", pane, "Enter")
     until(lambda: "compacted" in box.screen(agent).lower(), "the compaction")
     assert box.wait(agent) == "Hello to you."
@@ -102,3 +103,27 @@ def test_worktree_opens_no_more_of_the_repository_than_a_commit_needs(box, model
     assert box.git("log", "-1", "--format=%s", box.status(agent)["branch"]) == "Mine"
     assert (cache / "kept").exists()
     assert not (box.work / ".git/hooks/planted").exists()
+
+
+@pytest.mark.parametrize("backend", ["tmux", "spawn"])
+def test_read_only_holds_against_the_users_settings_and_after_a_resume(box, model, program, backend):
+    box.configure(linger="100ms")
+    add_config(box, 'sandbox_mode = "danger-full-access"')
+    agent = program.spawn(f"Hello. {model.script('Hello to you.')}", "--backend", backend, role="explore")
+    for rules in ("", 'prefix_rule(pattern=["touch"], decision="allow")\n'):
+        box.wait(agent)
+        box.until_status(agent, open=False)
+        if rules:
+            box.write(box.home / ".codex/rules/default.rules", rules)
+        tag = model.script(Reply(tools=[program.shell("touch new"), program.shell("cat README")]), "Looked.")
+        box.send(agent, f"Change things. {tag}")
+        assert box.wait(agent) == "Looked."
+        assert box.git("status", "--porcelain") == ""
+    assert "".join(model.requests[-1].texts("tool")).count("A project.") == 2
+
+
+def test_hooks_turned_off_fail_the_launch(box, program):
+    config = add_config(box, tables="[features]\nhooks = false")
+    agent = program.spawn("Hello.")
+    box.wait(agent, code=1)
+    assert f"{config} turns hooks off" in box.status(agent)["message"]

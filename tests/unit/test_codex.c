@@ -86,7 +86,7 @@ static void assert_reports(const char *records, const char *expected)
 
 #define STARTED \
     "{'payload':{'type':'task_started','turn_id':'t','turn_attribution':{'turn_trigger':'user'}}},"
-#define SUBMITTED "{'payload':{'hook_event_name':'UserPromptSubmit','turn_id':'t'}},"
+#define SUBMITTED "{'payload':{'hook_event_name':'UserPromptSubmit','turn_id':'t','transcript_path':'f'}},"
 #define RESPONDED "{'type':'token_usage_record','payload':{'turn_id':'t'}},"
 #define COMPLETE(members) "{'payload':{'type':'task_complete','turn_id':'t'" members "}}"
 #define FAILED(info) STARTED COMPLETE(",'error':{'message':'no','codex_error_info':" info "}")
@@ -95,19 +95,24 @@ static void a_turn_begins_and_ends_once(void **state)
 {
     assert_reports(STARTED SUBMITTED "{'payload':{'type':'function_call'}}," RESPONDED RESPONDED COMPLETE(
                        "") "," SUBMITTED COMPLETE(""),
-                   "accepted;turn;turn last;done;");
-    assert_reports(SUBMITTED "{'payload':{'type':'turn_aborted','turn_id':'t'}}", "accepted;stopped;");
+                   "session;accepted;turn;turn last;done;session;");
+    assert_reports(SUBMITTED "{'payload':{'type':'turn_aborted','turn_id':'t'}}",
+                   "session;accepted;stopped;");
 }
 
 static void what_is_not_our_prompt_is_not_numbered(void **state)
 {
     assert_reports("{'payload':{'type':'task_started','turn_id':'t'}}," RESPONDED COMPLETE(""), "");
-    assert_reports("{'payload':{'hook_event_name':'UserPromptSubmit','turn_id':'t','agent_id':'child'}}", "");
-    assert_reports(
-        "{'time':9000,'payload':{'hook_event_name':'SessionStart','session_id':'old','source':'resume'}},"
-        "{'timestamp':'1970-01-01T00:00:08.999Z','payload':{'type':'task_started','turn_id':'t',"
-        "'turn_attribution':{'turn_trigger':'user'}}}," COMPLETE(""),
-        "session;");
+    assert_reports("{'payload':{'hook_event_name':'UserPromptSubmit','turn_id':'t','agent_id':'child','"
+                   "transcript_path':'f'}}",
+                   "");
+    assert_reports("{'time':9000,'payload':{'hook_event_name':'SessionStart','session_id':'old','source':'"
+                   "resume','transcript_path':'f'}},"
+                   "{'timestamp':'1970-01-01T00:00:08.999Z','payload':{'type':'task_started','turn_id':'t',"
+                   "'turn_attribution':{'turn_trigger':'user'}}}," COMPLETE(""),
+                   "session;");
+    assert_reports("{'payload':{'hook_event_name':'UserPromptSubmit','turn_id':'t','transcript_path':null}}",
+                   "");
     assert_reports("{},{'payload':[]},{'payload':{'type':'task_complete'}},{'payload':{'hook_event_name':1}}",
                    "");
 }

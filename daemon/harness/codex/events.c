@@ -86,7 +86,8 @@ void codex_on_hook(struct session *session, json_object *record)
         REPORT(session, REPORT_BLOCKED, .name = "permission", .text = call, .id = json_str(record, "request"),
                .hidden = true);
     } else if (json_get(payload, "agent_id") || !json_str(payload, "transcript_path")) {
-        /* Of Codex's own subagents, and of side conversations that it does not save, only requests concern us. */
+        /* Of Codex's own subagents, and of side conversations that it does not save, only requests concern
+         * us. */
         return;
     } else if (g_str_equal(event, "SessionStart")) {
         follow_session(session, record, payload);

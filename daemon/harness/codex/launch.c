@@ -10,17 +10,57 @@ enum {
     MODELS_DEPTH = 64
 };
 
-/* A file in the CODEX_HOME of this launch, or NULL. */
-static char *read_home_file(const struct session *session, struct launch *launch, const char *name)
+static char *home_path(const struct session *session, struct launch *launch, const char *name)
 {
     const char *home = g_environ_getenv(launch->env, "CODEX_HOME"),
                *user = g_environ_getenv(launch->env, "HOME");
     g_autofree char *given = home && *home
                                  ? g_build_filename(home, name, NULL)
                                  : g_build_filename(user ? user : g_get_home_dir(), ".codex", name, NULL);
-    g_autofree char *path = g_canonicalize_filename(given, session->cwd);
+    return g_canonicalize_filename(given, session->cwd);
+}
+
+/* A file in the CODEX_HOME of this launch, or NULL. */
+static char *read_home_file(const struct session *session, struct launch *launch, const char *name)
+{
+    g_autofree char *path = home_path(session, launch, name);
     return g_file_test(path, G_FILE_TEST_IS_REGULAR) ? file_read(path, 8 * LIMIT_CONFIG_FILE, NULL, NULL)
                                                      : NULL;
+}
+
+/* The nearest directory at or above `dir` that holds `name`, or NULL. */
+static char *find_upwards(const char *dir, const char *name)
+{
+    for (char *here = g_strdup(dir);;) {
+        g_autofree char *path = g_build_filename(here, name, NULL), *parent = g_path_get_dirname(here);
+        if (g_file_test(path, G_FILE_TEST_EXISTS))
+            return here;
+        bool top = g_str_equal(parent, here);
+        g_free(here);
+        if (top)
+            return NULL;
+        here = g_steal_pointer(&parent);
+    }
+}
+
+/* A command that a rule allows runs outside the sandbox, even a read-only one. */
+static bool has_rules(const struct session *session, struct launch *launch)
+{
+    g_autofree char *own = home_path(session, launch, "rules"),
+                    *project = find_upwards(session->cwd, ".codex/rules");
+    return project || file_size(own) >= 0 || file_size("/etc/codex/rules") >= 0;
+}
+
+/* Turning hooks on for ours would turn on the user's too. */
+static bool check_hooks_enabled(const struct session *session, struct launch *launch, GError **error)
+{
+    g_autofree char *config = read_home_file(session, launch, "config.toml");
+    if (!config || !g_regex_match_simple("^\\s*(features\\.)?(codex_)?hooks\\s*=\\s*false", config,
+                                         G_REGEX_MULTILINE | G_REGEX_RAW, 0))
+        return true;
+    g_autofree char *path = home_path(session, launch, "config.toml");
+    return fail(error, ERR_CONFIG,
+                "%s turns hooks off, and Codex cannot be followed without them; remove that line", path);
 }
 
 /* The offer of a newer model is skipped only for the pairs of models that are named as seen. */
@@ -69,13 +109,14 @@ static void prepare_window(const struct session *session, struct launch *launch)
 /* REPOSITORY/.git/worktrees/NAME for the linked worktree that holds `cwd`, or NULL. */
 static char *worktree_git_dir(const char *cwd)
 {
-    g_autofree char *path = g_build_filename(cwd, ".git", NULL), *parent = g_path_get_dirname(cwd);
-    if (!g_file_test(path, G_FILE_TEST_EXISTS))
-        return g_str_equal(parent, cwd) ? NULL : worktree_git_dir(parent);
+    g_autofree char *root = find_upwards(cwd, ".git");
+    if (!root)
+        return NULL;
+    g_autofree char *path = g_build_filename(root, ".git", NULL);
     g_autofree char *text = file_read(path, LIMIT_CONFIG_FILE, NULL, NULL);
     if (!text || !g_str_has_prefix(text, "gitdir: "))
         return NULL;
-    return g_canonicalize_filename(g_strchomp(text) + strlen("gitdir: "), cwd);
+    return g_canonicalize_filename(g_strchomp(text) + strlen("gitdir: "), root);
 }
 
 /* What is between the brackets of the user's own writable_roots, which an override replaces. */
@@ -145,6 +186,8 @@ bool codex_launch(struct session *session, struct launch *launch, GError **error
     json_object *spec = session->spec;
     GStrvBuilder *argv = launch->argv;
     bool resume = launch->resume && session->session_id;
+    if (!check_hooks_enabled(session, launch, error))
+        return false;
 
     if (launch->headless) {
         g_strv_builder_add_many(argv, "exec", "--skip-git-repo-check", NULL);
@@ -161,7 +204,8 @@ bool codex_launch(struct session *session, struct launch *launch, GError **error
         g_strv_builder_add_many(argv, "--profile", CODEX_OVERLAY, NULL);
 
     g_autofree char *role = g_build_filename(session->dir, ROLE_FILE, NULL);
-    override_hooks(argv, file_size(role) > 0);
+    override_hooks(argv, file_size(role) > 0,
+                   json_is(spec, "permissions", "read-only") && has_rules(session, launch));
     override_string(argv, "model", json_str(spec, "model"));
     override_string(argv, "model_provider", json_str(spec, "provider"));
     override_string(argv, "model_reasoning_effort",

@@ -1,5 +1,6 @@
 #include "daemon/harness/codex/overrides.h"
 
+#include "common/paths.h"
 #include "daemon/harness/harness.h"
 #include "daemon/harness/hooks.h"
 
@@ -26,54 +27,69 @@ void override_string(GStrvBuilder *argv, const char *key, const char *value)
         override(argv, "%s=%s", key, quoted);
 }
 
-/* Codex hashes the JSON of a hook group with its keys sorted and its defaults filled in. */
-static void add_trust(GString *state, const char *event, int group, const char *members)
+struct hook {
+    const char *event, *key; /* as in the settings, and as in the table of trusted hooks */
+    const char *command, *matcher;
+    bool whole; /* its output reaches the model however long it is */
+};
+
+static char *hook_group(const struct hook *hook)
 {
-    g_autofree char *identity = g_strdup_printf("{\"event_name\":\"%s\",%s}", event, members);
-    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, identity, -1);
-    g_string_append_printf(state, "%s\"/<session-flags>/config.toml:%s:%d:0\"={trusted_hash=\"sha256:%s\"}",
-                           state->len ? "," : "", event, group, hash);
+    g_autofree char *command = toml_quote(hook->command);
+    g_autofree char *matcher =
+        hook->matcher ? g_strdup_printf("matcher=\"%s\",", hook->matcher) : g_strdup("");
+    return g_strdup_printf("{%shooks=[{type=\"command\",command=%s,timeout=%d%s}]}", matcher, command,
+                           HOOK_WAIT_TIMEOUT, hook->whole ? ",additionalContextLimit=0" : "");
 }
 
-/*
- * What a SessionStart hook prints becomes a developer message. Unlike developer_instructions, that keeps the
- * role out of the argv and leaves the user's own in force. A resumed conversation has it already; a compacted
- * one has lost it. The heading keeps a role that starts with a bracket from being read as JSON.
- */
-#define ROLE_COMMAND "\"echo '# Your role'; cat \\\"$SUBAGENT_RUNTIME/" ROLE_FILE "\\\"\""
-#define ROLE_MATCHER "\"startup|clear|compact\""
-#define ROLE_GROUP \
-    "{matcher=" ROLE_MATCHER ",hooks=[{type=\"command\",command=" ROLE_COMMAND \
-    ",timeout=600,additionalContextLimit=0}]}"
-#define ROLE_IDENTITY \
-    "\"hooks\":[{\"additionalContextLimit\":0,\"async\":false,\"command\":" ROLE_COMMAND \
-    ",\"timeout\":600,\"type\":\"command\"}],\"matcher\":" ROLE_MATCHER
-
-void override_hooks(GStrvBuilder *argv, gboolean with_role)
+/* Codex hashes the JSON of a group, with its keys sorted and its defaults filled in. */
+static char *hook_hash(const struct hook *hook)
 {
-    static const struct {
-        const char *name, *key;
-        bool waits;
-    } events[] = {
-        {"SessionStart", "session_start"},
-        {"UserPromptSubmit", "user_prompt_submit"},
-        {"PreToolUse", "pre_tool_use"},
-        {"PostToolUse", "post_tool_use"},
-        {"PermissionRequest", "permission_request", true},
+    g_autofree char *command = toml_quote(hook->command);
+    g_autofree char *matcher =
+        hook->matcher ? g_strdup_printf(",\"matcher\":\"%s\"", hook->matcher) : g_strdup("");
+    g_autofree char *identity = g_strdup_printf("{\"event_name\":\"%s\",\"hooks\":[{%s\"async\":false,"
+                                                "\"command\":%s,\"timeout\":%d,\"type\":\"command\"}]%s}",
+                                                hook->key, hook->whole ? "\"additionalContextLimit\":0," : "",
+                                                command, HOOK_WAIT_TIMEOUT, matcher);
+    return g_compute_checksum_for_string(G_CHECKSUM_SHA256, identity, -1);
+}
+
+void override_hooks(GStrvBuilder *argv, bool with_role, bool with_guard)
+{
+    /*
+     * What a SessionStart hook prints becomes a developer message. Unlike developer_instructions, that keeps
+     * the role out of the argv and leaves the user's own in force. A resumed conversation has it already; a
+     * compacted one has lost it. The heading keeps a role that starts with a bracket from being read as JSON.
+     */
+    const char *role = "echo '# Your role'; cat \"$SUBAGENT_RUNTIME/" ROLE_FILE "\"";
+    g_autofree char *relay = hook_command(false), *ask = hook_command(true);
+    g_autofree char *guard_path = path_helper("guard"), *guard = g_shell_quote(guard_path);
+    const struct hook hooks[] = {
+        {"SessionStart", "session_start", relay},
+        {"SessionStart", "session_start", with_role ? role : NULL, "startup|clear|compact", .whole = true},
+        {"UserPromptSubmit", "user_prompt_submit", relay},
+        {"PreToolUse", "pre_tool_use", relay},
+        {"PreToolUse", "pre_tool_use", with_guard ? guard : NULL, "^Bash$"},
+        {"PostToolUse", "post_tool_use", relay},
+        {"PermissionRequest", "permission_request", ask},
     };
-    g_autoptr(GString) state = g_string_new(NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(events); i++) {
-        g_autofree char *line = hook_command(events[i].waits);
-        g_autofree char *command = toml_quote(line);
-        bool role = with_role && g_str_equal(events[i].name, "SessionStart");
-        override(argv, "hooks.%s=[{hooks=[{type=\"command\",command=%s,timeout=%d}]}%s]", events[i].name,
-                 command, HOOK_WAIT_TIMEOUT, role ? "," ROLE_GROUP : "");
-        g_autofree char *identity = g_strdup_printf(
-            "\"hooks\":[{\"async\":false,\"command\":%s,\"timeout\":%d,\"type\":\"command\"}]", command,
-            HOOK_WAIT_TIMEOUT);
-        add_trust(state, events[i].key, 0, identity);
-        if (role)
-            add_trust(state, events[i].key, 1, ROLE_IDENTITY);
+
+    g_autoptr(GString) trusted = g_string_new(NULL), groups = g_string_new(NULL);
+    int index = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(hooks); i++) {
+        if (hooks[i].command) {
+            g_autofree char *group = hook_group(&hooks[i]), *hash = hook_hash(&hooks[i]);
+            g_string_append_printf(groups, "%s,", group);
+            g_string_append_printf(trusted,
+                                   "%s\"/<session-flags>/config.toml:%s:%d:0\"={trusted_hash=\"sha256:%s\"}",
+                                   trusted->len ? "," : "", hooks[i].key, index++, hash);
+        }
+        if (i + 1 == G_N_ELEMENTS(hooks) || !g_str_equal(hooks[i].event, hooks[i + 1].event)) {
+            override(argv, "hooks.%s=[%s]", hooks[i].event, groups->str);
+            g_string_truncate(groups, 0);
+            index = 0;
+        }
     }
-    override(argv, "hooks.state={%s}", state->str);
+    override(argv, "hooks.state={%s}", trusted->str);
 }
