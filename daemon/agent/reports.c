@@ -83,6 +83,13 @@ static void on_tool(struct agent *agent, const struct report *report)
     add_custom_entry(agent, "tool", tool);
 }
 
+static void on_dialog(struct agent *agent)
+{
+    const struct sight *sight = agent_look(agent, SECOND);
+    if (sight && sight->screen)
+        requests_add_seen(agent, "dialog", sight->screen->text);
+}
+
 static void on_end(struct agent *agent, const struct report *report)
 {
     if (report->kind == REPORT_DONE) {
@@ -183,6 +190,9 @@ static void apply(struct agent *agent, const struct report *report)
         break;
     case REPORT_BLOCKED:
         requests_add(agent, report);
+        break;
+    case REPORT_DIALOG:
+        on_dialog(agent);
         break;
     case REPORT_UNBLOCKED:
         requests_withdraw(agent, report->id);

@@ -4,8 +4,9 @@ static const char *const events[] = {
     [REPORT_READY] = "ready",       [REPORT_SESSION] = "session",     [REPORT_WATCH] = "watch",
     [REPORT_ACCEPTED] = "accepted", [REPORT_ENTRY] = "entry",         [REPORT_TURN] = "turn",
     [REPORT_TOOL] = "tool",         [REPORT_TOOL_DONE] = "tool_done", [REPORT_USAGE] = "usage",
-    [REPORT_BLOCKED] = "blocked",   [REPORT_UNBLOCKED] = "unblocked", [REPORT_HOLD] = "hold",
-    [REPORT_DONE] = "done",         [REPORT_FAILED] = "failed",       [REPORT_STOPPED] = "stopped",
+    [REPORT_BLOCKED] = "blocked",   [REPORT_DIALOG] = "dialog",       [REPORT_UNBLOCKED] = "unblocked",
+    [REPORT_HOLD] = "hold",         [REPORT_DONE] = "done",           [REPORT_FAILED] = "failed",
+    [REPORT_STOPPED] = "stopped",
 };
 
 bool report_from_record(json_object *record, struct report *report)

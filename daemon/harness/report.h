@@ -22,6 +22,7 @@ enum report_kind {
                    */
     REPORT_BLOCKED, /* `name` is permission, question, dialog or login; `text`; `id` of the reply file, if any
                      */
+    REPORT_DIALOG,  /* one that only the screen describes; from every probe for as long as it shows */
     REPORT_UNBLOCKED,
     REPORT_HOLD,    /* would be done with `text`, but for background shells: they delay that by two minutes at
                        most */

@@ -146,6 +146,21 @@ def test_killed_before_it_saved_the_prompt(box, model, program):
     assert [request.text.count(tag) for request in model.requests] == [1]
 
 
+def test_dialog_without_a_hook_in_the_middle_of_work(box, model, program):
+    # Auto mode, the default, complains when the server has no safety check, and then asks in a way of its own.
+    agent = program.spawn(f"Work. {model.script(Reply(tools=[program.shell('git tag mine')]), 'Tagged.')}")
+    box.wait(agent, code=3)
+    request = box.status(agent)["request"]
+    assert request["kind"] == "dialog"
+    assert "Auto mode can't check actions" in request["text"]
+    box.ctl("answer", agent, "--keys", "Enter")
+    box.until_status(agent, state="blocked", message=lambda text: "this one needs your approval" in (text or ""))
+    assert "takes keys" in box.ctl("answer", agent, "allow", code=None).stderr
+    box.ctl("interrupt", agent)
+    box.wait(agent, "--through-blocked", code=4)
+    assert box.git("tag") == ""
+
+
 def test_questions(box, model, program):
     def question(text):
         options = [{"label": label, "description": f"Take {label}"} for label in ("Red", "Blue")]

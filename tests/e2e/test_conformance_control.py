@@ -175,6 +175,6 @@ def test_worktree_has_its_repositorys_trust_and_can_commit(box, model, program):
 
     program.configure(trusted=[box.work])
     tag = model.script(Reply(tools=[program.shell("touch new && git add new && git commit -m Mine")]), "Committed.")
-    agent = program.spawn(f"Commit. {tag}", "--worktree")
+    agent = program.spawn(f"Commit. {tag}", "--worktree", *program.committing)
     assert box.wait(agent) == "Committed."
     assert box.git("log", "-1", "--format=%s", box.status(agent)["branch"]) == "Mine"

@@ -245,6 +245,7 @@ void claude_on_hook(struct session *session, json_object *record)
     if (strcmp(event, "PreToolUse") == 0) {
         on_tool(session, payload, time);
     } else if (strcmp(event, "PermissionRequest") == 0) {
+        forget(session, "dialog");
         claude_requests_add(session, record);
     } else if (g_str_has_prefix(event, "PostToolUse")) {
         claude_requests_tool_ended(session, payload);
@@ -435,12 +436,9 @@ static void follow_dialogs(struct session *session, json_object *status, bool se
     if (!waiting)
         claude_requests_settle_before(session, json_int(status, "statusUpdatedAt"));
 
-    /* "dialog open" is a person's own menu, behind which the work goes on. */
-    bool unexplained =
-        waiting && !claude_requests_pending(session) && !json_is(status, "waitingFor", "dialog open");
-    if (unexplained && settled && !json_flag(session->memo, "dialog")) {
+    if (waiting && settled && !claude_requests_pending(session)) {
         json_set_bool(session->memo, "dialog", true);
-        REPORT(session, REPORT_BLOCKED, .name = "dialog", .text = json_str(status, "waitingFor"));
+        REPORT(session, REPORT_DIALOG);
     } else if (!waiting && json_flag(session->memo, "dialog")) {
         forget(session, "dialog");
         REPORT(session, REPORT_UNBLOCKED);

@@ -115,8 +115,6 @@ static json_object *make_answers(json_object *questions, const char *text)
 
 bool claude_answer(struct session *session, struct answer *answer, GError **error)
 {
-    if (json_is(answer->request, "kind", "dialog"))
-        return fail(error, ERR_REFUSED, "this dialog takes keys: use answer --keys, or attach");
     bool question = json_is(answer->request, "kind", "question");
     if (question && answer->verdict == ANSWER_ALLOW)
         return fail(error, ERR_USAGE, "this is a question: answer with text, an option's number, or deny");

@@ -34,6 +34,8 @@ class Program:
     other_model = None
     # Part of its dialog for a shell command's permission, and the key that allows it.
     approval = None
+    # The flags with which it commits without asking.
+    committing = ()
     # Its config dir under HOME, if `--config-dir` can be laid over that.
     config_dir = None
 

@@ -8,6 +8,7 @@ class Profile(Program):
     settings_files = (".claude/settings.json",)
     approval = ("Do you want to proceed?", "Enter")
     config_dir = ".claude"
+    committing = ("--permissions", "bypass")
     other_model = ("claude-haiku-4-5", "claude-haiku-4-5")
 
     def configure(self, trusted):
