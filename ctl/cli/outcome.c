@@ -81,6 +81,17 @@ bool outcome_complete(struct client *client, json_object *outcome, GError **erro
     return true;
 }
 
+/* A failure's message often quotes the last output. */
+static bool would_show_twice(json_object *outcome)
+{
+    const char *text = json_str(outcome, "text"), *message = json_str(outcome, "message");
+    if (!text || !message || !json_is(outcome, "state", "failed") || !out_is_terminal(stdout) ||
+        !out_is_terminal(stderr))
+        return false;
+    g_autofree char *trimmed = g_strstrip(g_strdup(text));
+    return strstr(message, trimmed) != NULL;
+}
+
 int outcome_print(const struct args *args, struct client *client, json_object *outcome, GError **error)
 {
     if (!outcome_complete(client, outcome, error))
@@ -89,7 +100,7 @@ int outcome_print(const struct args *args, struct client *client, json_object *o
         out_json(outcome);
     else if (is_job(outcome))
         printf("%s %s\n", json_str(outcome, "ref"), json_str(outcome, "state"));
-    else
+    else if (!would_show_twice(outcome))
         out_text(json_get(outcome, "text"));
     outcome_explain(outcome);
     return outcome_status(outcome);

@@ -237,7 +237,7 @@ static bool follow(struct waiter *waiter, GError **error)
             return false;
         if (message && !on_message(waiter, message, error))
             return false;
-        if (!message && keyboard.revents)
+        if (waiter->asked && keyboard.revents && !message)
             on_typed(waiter);
     }
     return waiter->ended == waiter->count || settle(waiter, error);

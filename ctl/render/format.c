@@ -56,6 +56,8 @@ struct word format_context(int64_t tokens, int64_t window)
         *word.text = '\0';
     else if (window > 0)
         snprintf(word.text, sizeof word.text, "%" PRId64 "%%", (tokens * 100 + window / 2) / window);
+    else if (tokens >= 999500)
+        snprintf(word.text, sizeof word.text, "%.3gM", (double)tokens / 1e6);
     else
         snprintf(word.text, sizeof word.text, "%" PRId64 "k", (tokens + 500) / 1000);
     return word;

@@ -52,6 +52,12 @@ def test_an_agents_text_cannot_control_the_terminal(box, standin, terminal):
         assert not any(sequence in shown.raw for sequence in ("\x1b]", "\x1b[2J", "\x9b", "\x07"))
 
 
+def test_a_failure_shows_its_output_once(box, terminal):
+    ref = box.spawn("echo $((6 * 7)) problems; exit 1")
+    assert "42 problems" in box.wait(ref, code=1)
+    assert terminal("result", ref).finish(1).count("42 problems") == 1
+
+
 def test_progress_shows_the_tool_and_stays_out_of_the_answer(box, terminal):
     latch = box.latch()
     prompt = f"$ subagentctl signal tool Bash 'npm test'; {latch.command}; echo passed"

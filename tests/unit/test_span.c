@@ -23,15 +23,15 @@ static json_object *random_value(GRand *random, int depth, int kind)
             g_string_append(text, pieces[g_rand_int_range(random, 0, G_N_ELEMENTS(pieces))]);
         return json_object_new_string(text->str);
     }
-    json_object *value = kind == 3 ? json_object_new_array() : json_object_new_object();
+    json_object *container = kind == 3 ? json_object_new_array() : json_object_new_object();
     for (int left = g_rand_int_range(random, 0, 5); left > 0; left--) {
         json_object *member = random_value(random, depth - 1, g_rand_int_range(random, 0, depth ? 5 : 3));
         if (kind == 3)
-            json_object_array_add(value, member);
+            json_object_array_add(container, member);
         else
-            json_set(value, keys[g_rand_int_range(random, 0, 4)], member);
+            json_set(container, keys[g_rand_int_range(random, 0, 4)], member);
     }
-    return value;
+    return container;
 }
 
 static void check(struct span span, json_object *expected, GStringChunk *strings)
