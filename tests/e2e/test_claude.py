@@ -245,3 +245,9 @@ def test_headless_needs_trust_and_does_not_pass_it_on(box, model, program):
     assert box.wait(agent) == "Trusted."
     assert "CLAUDE_CODE_SANDBOXED" not in (box.work / "environment").read_text()
     assert '"hasTrustDialogAccepted": true' not in (box.home / ".claude.json").read_text()
+
+    # A worktree of the user's own making has its repository's trust.
+    program.configure(trusted=[box.work])
+    box.git("worktree", "add", "../tree")
+    agent = program.spawn(f"Hello. {model.script('Inherited.')}", "--backend", "spawn", cwd=box.home / "tree")
+    assert box.wait(agent) == "Inherited."

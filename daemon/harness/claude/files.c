@@ -3,6 +3,7 @@
 #include "common/file.h"
 #include "common/limits.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -36,19 +37,49 @@ char *claude_hooks_disabled_by(char **env, const char *cwd)
     return NULL;
 }
 
+/* The path that a one-line file of git's holds after `prefix`, which may be relative to that file. */
+static char *follow_pointer(const char *file, const char *prefix)
+{
+    g_autofree char *text =
+        g_file_test(file, G_FILE_TEST_IS_REGULAR) ? file_read(file, PATH_MAX, NULL, NULL) : NULL;
+    if (!text || !g_str_has_prefix(text, prefix))
+        return NULL;
+    g_autofree char *dir = g_path_get_dirname(file);
+    return g_canonicalize_filename(g_strchomp(text + strlen(prefix)), dir);
+}
+
+/* The repository of the worktree whose .git file this is, provided that the repository points back at it. */
+static char *repository_of(const char *git_file)
+{
+    g_autofree char *admin = follow_pointer(git_file, "gitdir: ");
+    g_autofree char *back_file = admin ? g_build_filename(admin, "gitdir", NULL) : NULL;
+    g_autofree char *back = admin ? follow_pointer(back_file, "") : NULL;
+    if (g_strcmp0(back, git_file) != 0)
+        return NULL;
+    char *end = g_strrstr(admin, "/.git/worktrees/");
+    return end && !strchr(end + strlen("/.git/worktrees/"), '/') ? g_strndup(admin, (size_t)(end - admin))
+                                                                 : NULL;
+}
+
+static bool is_trusted(json_object *state, const char *dir)
+{
+    return dir && json_flag(json_get(json_get(state, "projects"), dir), "hasTrustDialogAccepted");
+}
+
 bool claude_trusts(char **env, const char *dir)
 {
     g_autofree char *path = user_file(env, "", ".claude.json");
     g_autoptr(json_object) state = load(path, LIMIT_REQUEST);
     g_autofree char *at = realpath(dir, NULL);
-    while (at && *at) {
-        if (json_flag(json_get(json_get(state, "projects"), at), "hasTrustDialogAccepted"))
+    for (; at && *at; *strrchr(at, '/') = '\0') {
+        if (is_trusted(state, at))
             return true;
         /* Trust does not reach into a repository from above. */
         g_autofree char *git = g_build_filename(at, ".git", NULL);
-        if (g_file_test(git, G_FILE_TEST_EXISTS))
-            break;
-        *strrchr(at, '/') = '\0';
+        if (g_file_test(git, G_FILE_TEST_EXISTS)) {
+            g_autofree char *repository = repository_of(git);
+            return is_trusted(state, repository);
+        }
     }
     return false;
 }
