@@ -12,6 +12,7 @@ import pytest
 from support import PATIENCE
 
 SHELL = ("spawn", "general", "--harness", "shell")
+INVOCATION = re.compile(r"""subagentctl ((?:'.*?'|".*?"|[^|&<>)\n'"])*)""")
 
 
 def test_every_command_has_help_whose_examples_parse(box):
@@ -21,7 +22,7 @@ def test_every_command_has_help_whose_examples_parse(box):
     for command in commands:
         text = box.ctl("help", command).stdout
         assert text == box.ctl(command, "--help").stdout
-        examples = re.findall(r"subagentctl ([^|&<>)\n]*)", text.partition("\nExamples\n")[2])
+        examples = INVOCATION.findall(text.partition("\nExamples\n")[2])
         assert examples, command
         for example in examples:
             name, *words = shlex.split(example)
