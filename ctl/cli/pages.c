@@ -14,11 +14,15 @@ static void print_json(json_object *first, const GString *text, int64_t cursor, 
     out_json(page);
 }
 
-static void print_raw(json_object *text)
+/* If the daemon goes half-way, the page is made to end there. */
+static bool print_raw(struct client *client, json_object *page, GError **error)
 {
-    gsize length;
-    g_autofree guchar *bytes = g_base64_decode(text ? json_object_get_string(text) : "", &length);
-    fwrite(bytes, 1, length, stdout);
+    size_t left = (size_t)json_int(page, "raw_bytes");
+    if (client_copy(client, &left, stdout, error))
+        return true;
+    json_set_int(page, "cursor", json_int(page, "cursor") - (int64_t)left);
+    json_set_bool(page, "more", true);
+    return client_recover(client, error);
 }
 
 bool pages_print(struct client *client, const struct pages *pages, GError **error)
@@ -30,7 +34,7 @@ bool pages_print(struct client *client, const struct pages *pages, GError **erro
         g_autoptr(json_object) page = first && pages->first
                                           ? json_object_get(pages->first)
                                           : access_ask(client, pages->method, json_object_get(params), error);
-        if (!page)
+        if (!page || !print_raw(client, page, error))
             return false;
         json_object *text = json_get(page, "text");
         int64_t cursor = json_int(page, "cursor");
@@ -41,7 +45,7 @@ bool pages_print(struct client *client, const struct pages *pages, GError **erro
         if (pages->json)
             g_string_append_len(gathered, json_object_get_string(text), json_object_get_string_len(text));
         else
-            (json_flag(params, "raw") ? print_raw : out_text)(text);
+            out_text(text);
         if (pages->json && (last || (pages->follow && gathered->len))) {
             print_json(pages->first, gathered, cursor, dropped);
             g_string_truncate(gathered, 0);

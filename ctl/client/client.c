@@ -153,6 +153,17 @@ bool client_next(struct client *client, int64_t until, struct pollfd *other, jso
     return !line || (*message = json_parse(line, strlen(line), LIMIT_REQUEST_DEPTH, error));
 }
 
+bool client_copy(struct client *client, size_t *left, FILE *stream, GError **error)
+{
+    do {
+        const char *bytes;
+        size_t count = lines_take(&client->input, *left, &bytes);
+        fwrite(bytes, 1, count, stream);
+        *left -= count;
+    } while (*left && await(client, POLLIN, 0, NULL, error));
+    return !*left;
+}
+
 static bool take_error(json_object *body, GError **error)
 {
     const char *message = json_str(body, "message");

@@ -8,6 +8,7 @@
 #include "common/lines.h"
 
 #include <poll.h>
+#include <stdio.h>
 
 struct client {
     bool never_start;
@@ -47,6 +48,8 @@ int64_t client_send(struct client *client, const char *method, json_object *para
  */
 bool client_next(struct client *client, int64_t until, struct pollfd *other, json_object **message,
                  GError **error);
+/* Copies to `stream` the `*left` bytes that follow the last reply, and counts them off. */
+bool client_copy(struct client *client, size_t *left, FILE *stream, GError **error);
 /* A reply's result, borrowed, or its error. */
 json_object *client_result(json_object *reply, GError **error);
 

@@ -14,6 +14,8 @@ struct call {
     bool wants_reply;
     void (*cancel)(void *data);
     void *cancel_data;
+    const char *bytes;
+    size_t length;
 };
 
 static void respond(struct connection *connection, json_object *id, const char *member, const char *json)
@@ -50,6 +52,8 @@ static void end(struct call *call, const char *result, const GError *error)
             respond_error(call->connection, id, error);
         else if (call->wants_reply)
             respond(call->connection, id, "result", result);
+        if (call->wants_reply && !error && call->length)
+            connection_send_bytes(call->connection, call->bytes, call->length);
         connection_remove_call(call->connection, call);
     }
     call_free(call);
@@ -64,6 +68,13 @@ void call_reply(struct call *call, json_object *result)
 void call_reply_text(struct call *call, const char *json)
 {
     end(call, json, NULL);
+}
+
+void call_reply_bytes(struct call *call, json_object *result, const char *bytes, size_t length)
+{
+    call->bytes = bytes;
+    call->length = length;
+    call_reply(call, result);
 }
 
 void call_fail(struct call *call, const GError *error)

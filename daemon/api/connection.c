@@ -66,10 +66,16 @@ static void flush(struct connection *connection)
 
 void connection_send(struct connection *connection, const char *const *parts)
 {
+    for (; !connection->broken && *parts; parts++)
+        evbuffer_add(connection->output, *parts, strlen(*parts));
+    connection_send_bytes(connection, "", 0);
+}
+
+void connection_send_bytes(struct connection *connection, const char *bytes, size_t length)
+{
     if (connection->broken)
         return;
-    for (; *parts; parts++)
-        evbuffer_add(connection->output, *parts, strlen(*parts));
+    evbuffer_add(connection->output, bytes, length);
     if (!event_pending(connection->writable, EV_WRITE, NULL) ||
         evbuffer_get_length(connection->output) > DROPPED_BYTES)
         flush(connection);

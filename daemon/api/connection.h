@@ -15,6 +15,7 @@ void connection_close_all(void);
 
 /* Sends the concatenation of `parts`. Never frees the connection before it returns. */
 void connection_send(struct connection *connection, const char *const *parts);
+void connection_send_bytes(struct connection *connection, const char *bytes, size_t length);
 bool connection_is_congested(const struct connection *connection);
 
 /* A source of notifications. `fill` is called whenever the client has read what it was sent. */

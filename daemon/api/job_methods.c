@@ -17,7 +17,8 @@ static void reply(json_object *result, const GError *error, void *call)
     if (error)
         call_fail(call, error);
     else
-        call_reply(call, json_object_get(result));
+        call_reply_bytes(call, json_object_get(result), job_raw_bytes(result),
+                         (size_t)json_int(result, "raw_bytes"));
 }
 
 static void run(struct call *call, json_object *params, const char *host, const char *id, task_step_fn *step)
@@ -333,10 +334,15 @@ const struct method job_methods[] = {
          {"tail", FIELD_INT, "Start at the last so many lines"},
          {"wait", FIELD_BOOL, "Hold the reply until there is text or the job has ended"},
          {"all", FIELD_BOOL, "Skip nothing, however long the output is"},
-         {"raw", FIELD_BOOL, "The same, with the exact bytes as base64 in `text`"},
+         {"raw", FIELD_BOOL,
+          "The same, and the page is not text: up to 4 MiB of exact bytes follow the reply's line"},
          {0},
      },
-     page_fields},
+     (const struct field[]){
+         {"", FIELD_INCLUDE, .members = page_fields},
+         {"raw_bytes", FIELD_INT, "With `raw`: how many bytes follow the reply's line"},
+         {0},
+     }},
     {"job.stop", "Signals a job's process group, and waits up to two seconds for its end", handle_stop,
      (const struct field[]){
          {"", FIELD_INCLUDE, .members = target_fields},

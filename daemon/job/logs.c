@@ -10,6 +10,9 @@
 #define FIRST_PAUSE INT64_C(10)
 #define LONGEST_PAUSE INT64_C(250)
 
+/* Each page costs the host three processes, which would dominate smaller ones. */
+#define RAW_PAGE (4 * MIB)
+
 static void read_page(struct task *task);
 
 static size_t window(const struct task *task)
@@ -30,12 +33,15 @@ static json_object *accept_range(struct task *task, const struct shell_outcome *
     return NULL;
 }
 
-static void encode_raw(const struct host_answer *answer, int64_t from, struct tail_page *page)
+const char *job_raw_bytes(json_object *result)
 {
-    size_t length = MIN(answer->length, LIMIT_PAGE);
-    g_autofree char *encoded = g_base64_encode((const guchar *)answer->bytes, length);
-    int64_t cursor = answer->start + (int64_t)length;
-    *page = (struct tail_page){g_string_new(encoded), cursor, answer->start - from, cursor < answer->size};
+    return result ? json_object_get_userdata(result) : NULL;
+}
+
+static void skip_decoding(const struct host_answer *answer, int64_t from, struct tail_page *page)
+{
+    int64_t cursor = answer->start + (int64_t)answer->length;
+    *page = (struct tail_page){g_string_new(NULL), cursor, answer->start - from, cursor < answer->size};
 }
 
 static void on_page(struct task *task, const struct shell_outcome *outcome)
@@ -44,13 +50,13 @@ static void on_page(struct task *task, const struct shell_outcome *outcome)
     if (!job)
         return;
     const struct host_answer *answer = &outcome->answer;
-    bool ended = !json_is(job, "state", "running");
+    bool ended = !json_is(job, "state", "running"), raw = json_flag(task->params, "raw");
     g_auto(tail_page_t) page = {0};
-    if (json_flag(task->params, "raw"))
-        encode_raw(answer, task->cursor, &page);
+    if (raw)
+        skip_decoding(answer, task->cursor, &page);
     else
         tail_decode(answer->bytes, answer->length, task->cursor, answer->start, answer->size, ended, &page);
-    if (!page.text->len && !ended && json_flag(task->params, "wait")) {
+    if (page.cursor == task->cursor && !ended && json_flag(task->params, "wait")) {
         task->pause = CLAMP(task->pause * 3 / 2, FIRST_PAUSE, LONGEST_PAUSE);
         task_sleep(task, task->pause, read_page);
         return;
@@ -67,12 +73,17 @@ static void on_page(struct task *task, const struct shell_outcome *outcome)
     json_set_bool(result, "more", page.more);
     json_set_bool(result, "ended", ended);
     json_set_int(result, "size", answer->size);
+    if (raw) {
+        json_set_int(result, "raw_bytes", (int64_t)answer->length);
+        json_object_set_userdata(result, (void *)answer->bytes, NULL);
+    }
     task_finish(task, result);
 }
 
 static void read_page(struct task *task)
 {
-    task_ask(task, request_read(task->id, task->cursor, LIMIT_PAGE, window(task)), on_page);
+    size_t length = json_flag(task->params, "raw") ? RAW_PAGE : LIMIT_PAGE;
+    task_ask(task, request_read(task->id, task->cursor, length, window(task)), on_page);
 }
 
 /*
@@ -111,8 +122,5 @@ void job_logs(struct task *task)
     bool by_lines = json_get(task->params, "tail") != NULL;
     task->count = json_int(task->params, "tail");
     task->cursor = by_lines ? -1 : json_int(task->params, "from");
-    if (task->cursor > LARGEST_NUMBER)
-        task_refuse(task, ERR_USAGE, "from: no log is that long; pass a cursor that logs returned");
-    else
-        (by_lines ? find_lines : read_page)(task);
+    (by_lines ? find_lines : read_page)(task);
 }

@@ -12,6 +12,8 @@
 /* The build makes these from scripts/. */
 extern const char script_identity[], script_requests[], script_wrapper[];
 
+/* As in a request. It leaves room to turn seconds into milliseconds. */
+#define LARGEST_NUMBER (INT64_C(1) << 53)
 #define NAME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_"
 
 enum {

@@ -6,9 +6,6 @@
 
 #include "common/json.h"
 
-/* Of a size, an offset or a time. It leaves room for arithmetic, here and in the shell. */
-#define LARGEST_NUMBER (INT64_C(1) << 52)
-
 struct job_spec {
     const char *id, *name;
     const char *cwd; /* absolute, or from the home directory; NULL is that */

@@ -1,5 +1,6 @@
 """What is particular to jobs on this machine, and how jobs meet agents."""
 
+import random
 import time
 
 import pytest
@@ -120,6 +121,16 @@ def test_a_running_job_does_not_wake_the_daemon(box, jobs):
 
     until(is_quiet, "two seconds in which nothing runs")
     box.ctl("stop", ref)
+
+
+def test_a_whole_log_outlasts_the_daemon_in_the_middle_of_a_page(box, jobs):
+    noise = random.Random(1).randbytes(9 << 20)
+    ref = jobs.finish("cat", box.write("noise", noise))
+    reader = box.popen(BUILD / "bin/subagentctl", "logs", "--all", ref, text=False)
+    start = reader.stdout.read(1000)
+    box.restart()
+    assert start + reader.stdout.read() == noise
+    assert reader.wait() == 0
 
 
 def test_two_gigabytes_pass_in_bounded_memory_and_disk(box, jobs):
