@@ -20,7 +20,7 @@ export type Report =
   | { event: "failed"; name: FailureReason; text: string };
 
 export type Obstacle = "permission" | "question" | "dialog" | "login";
-export type FailureReason = "auth" | "quota" | "model_error";
+export type FailureReason = "auth" | "quota" | "model_error" | "refused";
 
 export interface Reply {
   verdict: "allow" | "deny" | "text";

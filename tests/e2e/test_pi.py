@@ -38,7 +38,13 @@ def test_settings_reach_pi_beside_the_users_own(box, model, program):
         box.home / "ask.js",
         "export default (pi) => pi.on('turn_start', async (_, ctx) => void (await ctx.ui.confirm('Proceed?', '')));",
     )
-    box.role("tester", "You test quinces.", tools=["Read", "Glob"], extensions=[str(extension)])
+    box.role(
+        "tester",
+        "You test quinces.",
+        tools=["Read", "Glob", "Bash"],
+        disallowed_tools=["Bash(git push:*)"],
+        extensions=[str(extension)],
+    )
     tag = model.script("Read it.")
     prompt = f"{tag} ".ljust(2**20, "x")
     agent = program.spawn(prompt, "--provider", "scripted", "--model", "other", "--thinking", "high", role="tester")

@@ -4,7 +4,7 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 
-import type { ExtensionAPI, ExtensionContext, ToolCallEvent, ToolCallEventResult } from "@earendil-works/pi-coding-agent";
+import type { ExtensionAPI, ExtensionContext, ToolCallEventResult } from "@earendil-works/pi-coding-agent";
 
 import { ask, type Reply, toolSubject } from "../journal.ts";
 
@@ -62,7 +62,7 @@ export function enforce(pi: ExtensionAPI, permissions: Permissions, guard: strin
   // Calls may run side by side, but there is one dialog and one pending request.
   let asking: Promise<unknown> = Promise.resolve();
 
-  pi.on("tool_call", async (event: ToolCallEvent, ctx): Promise<ToolCallEventResult | undefined> => {
+  pi.on("tool_call", async (event, ctx): Promise<ToolCallEventResult | undefined> => {
     const tool = event.toolName;
     const input = event.input as Record<string, unknown>;
     const declared = pi.getAllTools().find(({ name }) => name === tool);

@@ -25,7 +25,7 @@ async function missingCredentials({ model, modelRegistry }: ExtensionContext): P
 export class Progress {
   /** A prompt of the daemon's that pi has been given and has not begun. */
   private offered: string | undefined;
-  private running = false;
+  running = false;
   private lastResponse: AssistantMessage | undefined;
   private status: number | undefined;
   private escaped = false;
@@ -37,8 +37,11 @@ export class Progress {
     this.followDialogs();
   }
 
-  get idle(): boolean {
-    return !this.running && this.offered === undefined;
+  /** Ends a prompt that pi was given and has not begun. */
+  giveUp(): void {
+    if (this.offered === undefined) return;
+    this.begin(this.offered);
+    this.end({ event: "failed", name: "refused", text: "pi did not run the prompt; an extension may have taken it" });
   }
 
   /** Submits `text` as it is, with no command or template expanded, and returns when it has ended. */
@@ -113,7 +116,8 @@ export class Progress {
       const text = textOf(message);
       if (text) report({ event: "entry", name: "assistant", text });
       if (message.stopReason === "aborted") return;
-      report({ event: "usage", tokens: message.usage.totalTokens, window: ctx.model?.contextWindow, name: message.model });
+      const tokens = message.usage.totalTokens;
+      report({ event: "usage", tokens, window: ctx.model?.contextWindow, name: message.model });
       report({ event: "turn", last: !message.content.some((part) => part.type === "toolCall") });
     });
 
@@ -134,8 +138,8 @@ export class Progress {
   private followDialogs(): void {
     let open = false;
     this.pi.on("ui_prompt_start", ({ title }) => {
-      open = !this.idle && !title?.startsWith(DIALOG_TITLE);
-      if (open) report({ event: "blocked", name: "dialog", text: title ?? "an extension of pi is waiting for an answer" });
+      open = (this.running || this.offered !== undefined) && !title?.startsWith(DIALOG_TITLE);
+      if (open) report({ event: "blocked", name: "dialog", text: title ?? "an extension is waiting for an answer" });
     });
     this.pi.on("ui_prompt_end", () => {
       if (open) report({ event: "unblocked" });

@@ -7,6 +7,9 @@ import { read, report, watchInbox } from "../journal.ts";
 import { enforce, type Permissions } from "./permissions.ts";
 import { Progress } from "./progress.ts";
 
+/** In a window the daemon keeps this deadline. */
+const START_LIMIT_MS = 30_000;
+
 /** Written by daemon/harness/pi/pi.c before each launch. */
 interface Settings {
   permissions: Permissions | null;
@@ -43,13 +46,19 @@ export default function (pi: ExtensionAPI): void {
     report({ event: "session", id: ctx.sessionManager.getSessionFile() });
     report({ event: "ready" });
     if (settings.headless) return;
-    const idle = (): boolean => progress.idle && ctx.isIdle();
+    const idle = (): boolean => !progress.running && ctx.isIdle();
     watchInbox(session.signal, idle, (text) => void progress.submit(text, ctx));
   });
 
   if (settings.headless) {
     // Read before pi can, since it would run a prompt that starts with a slash as a command.
     const prompt = fs.readFileSync(0, "utf8");
-    pi.registerCommand("subagentd-prompt", { handler: (_arguments, ctx) => progress.submit(prompt, ctx) });
+    pi.registerCommand("subagentd-prompt", {
+      handler: async (_arguments, ctx) => {
+        const timer = setInterval(() => ctx.isIdle() && progress.giveUp(), START_LIMIT_MS);
+        await progress.submit(prompt, ctx);
+        clearInterval(timer);
+      },
+    });
   }
 }
