@@ -57,7 +57,14 @@ def program(request, model, box):
 def pytest_generate_tests(metafunc):
     if "program" in metafunc.fixturenames:
         mark = metafunc.definition.get_closest_marker("programs")
-        metafunc.parametrize("program", mark.args if mark else programs.NAMES, indirect=True)
+        names = mark.args if mark else programs.NAMES
+        if backends := metafunc.definition.get_closest_marker("backends"):
+            pairs = [
+                (name, each) for name in names for each in programs.profile(name).backends if each in backends.args
+            ]
+            metafunc.parametrize(("program", "backend"), pairs, indirect=["program"])
+        else:
+            metafunc.parametrize("program", names, indirect=True)
 
 
 def _forbid_skip(report):

@@ -220,10 +220,20 @@ static void follow_released(struct agent *agent)
         drop(agent, 0);
 }
 
+static void show_screen(struct agent *agent)
+{
+    int64_t latest = MAX(agent->rec.progress_at, agent->launch.calm_until - REDRAW_MS);
+    const struct sight *sight = agent_look(agent, CLAMP((now_ms() - latest) / 8, 15, SECOND));
+    if (sight && sight->screen)
+        agent->harness->on_screen(agent_session(agent), sight->screen);
+}
+
 bool requests_step(struct agent *agent)
 {
     if (agent->rec.stage != STAGE_RUNNING)
         return true;
+    if (agent->rec.phase == PHASE_WORKING && agent->harness->on_screen)
+        show_screen(agent);
     if (agent->rec.phase >= PHASE_PENDING)
         apply_policy(agent);
     if (json_flag(first(agent), "hidden")) {

@@ -141,6 +141,8 @@ struct harness {
     /* complete: runs after both streams are read, when the file of a REPORT_WATCH changes, and each second of
      * work. */
     void (*probe)(struct session *session);
+    /* complete: gets the screen during a prompt, soon after each sign of progress and then once a second. */
+    void (*on_screen)(struct session *session, const struct screen *screen);
     /* complete: the program has died, before it acted on its prompt or saved it, so that is sent again. */
     bool (*lost_prompt)(const struct session *session);
     /* complete: without this, the reply is {"verdict": "allow" | "deny" | "text", "text": ...}. */

@@ -8,15 +8,14 @@
 #include "daemon/harness/claude/claude.h"
 #include "daemon/harness/codex/codex.h"
 #include "daemon/harness/custom/manifest.h"
+#include "daemon/harness/gemini/gemini.h"
+#include "daemon/harness/hermes/hermes.h"
 #include "daemon/harness/pi/pi.h"
 
 #include <string.h>
 
 static const struct harness *const built_in[] = {
-    &claude_harness,
-    &codex_harness,
-    &pi_harness,
-    NULL,
+    &claude_harness, &codex_harness, &pi_harness, &gemini_harness, &hermes_harness, NULL,
 };
 
 static const char *const defaults[] = {"claude", "codex", "pi", "opencode", "gemini", NULL};

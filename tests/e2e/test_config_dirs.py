@@ -8,8 +8,6 @@ import pytest
 
 from support import programs, until
 
-LAYERING = [name for name in programs.NAMES if programs.profile(name).config_dir]
-
 
 def add_skill(box, directory, name, description):
     box.write(directory / f"skills/{name}/SKILL.md", f"---\nname: {name}\ndescription: {description}\n---\nDo it.\n")
@@ -19,7 +17,7 @@ def contents(*directories):
     return {path: path.is_file() and path.read_bytes() for directory in directories for path in directory.rglob("*")}
 
 
-@pytest.mark.programs(*LAYERING)
+@pytest.mark.programs(*programs.having("config_dir"))
 def test_layer_adds_to_the_base_and_leaves_it_alone(box, model, program):
     base, overlay = box.home / program.config_dir, box.home / "overlay"
     add_skill(box, base, "quince", "Peels quinces.")

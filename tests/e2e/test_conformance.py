@@ -149,7 +149,10 @@ def test_untrusted_folder_blocks_with_no_key_pressed(box, model, program):
     box.send(agent, "Are you there?")
     box.wait(agent, "--through-blocked", "--timeout", "1s", code=124)
     assert program.trust_question in screen.lower()
-    assert box.screen(agent) == screen
+    # A banner may come late, above the question.
+    assert box.screen(agent).lower().partition(program.trust_question)[2].strip() == (
+        screen.lower().partition(program.trust_question)[2].strip()
+    )
     assert model.requests == []
 
 
@@ -167,7 +170,8 @@ def test_read_only_role_reads_but_cannot_write(box, model, program):
 
 def test_stop_leaves_no_process(box, model, program):
     latch = box.latch()
-    tag = model.script(Reply(tools=[program.shell(f"setsid sleep 600 & {latch.command}")]))
+    # In a script, since some programs refuse a command that has an ampersand.
+    tag = model.script(Reply(tools=[program.shell(str(box.script("linger", f"setsid sleep 600 & {latch.command}")))]))
     agent = program.spawn(f"Take your time. {tag}", "--permissions", "bypass")
     latch.reached()
     pid = box.until_status(agent, pid=bool)["pid"]

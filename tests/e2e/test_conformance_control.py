@@ -7,11 +7,12 @@ import signal
 
 import pytest
 
-from support import processes, until
+from support import processes, programs, until
 from support.model import Gate, Reply
 
-pytestmark = pytest.mark.programs("claude", "codex", "pi")
-both_backends = pytest.mark.parametrize("backend", ["tmux", "spawn"])
+pytestmark = pytest.mark.programs(*programs.having("approval"))
+both_backends = pytest.mark.backends("tmux", "spawn")
+with_trust = pytest.mark.programs(*programs.having("trust_question"))
 
 
 def until_shown(box, agent, text):
@@ -34,7 +35,10 @@ def test_requests_are_allowed_and_denied(box, model, program, backend):
     box.ctl("answer", agent, "allow")
     box.until_status(agent, state="blocked", message=lambda text: "touch denied" in (text or ""))
     box.ctl("answer", agent, "deny")
-    assert box.wait(agent) == "One of two."
+    if program.denial_stops:
+        box.wait(agent, code=4)
+    else:
+        assert box.wait(agent) == "One of two."
     assert box.git("status", "--porcelain") == "?? allowed"
 
 
@@ -80,7 +84,7 @@ def test_a_person_in_the_window(box, model, program):
     submit(f"Go on. {slow}")
     gate.reached()
     box.until_status(agent, prompt=3, state="working")
-    box.tmux("send-keys", "-t", pane, "Escape")
+    box.tmux("send-keys", "-t", pane, program.interrupt_key)
     box.wait(agent, code=4)
     assert "Hello. (script" in box.ctl("logs", agent).stdout
 
@@ -106,7 +110,7 @@ def test_interrupt_and_turn_limit_leave_the_conversation_usable(box, model, prog
     last = model.script(Reply(tools=[program.shell("true")]), "Just in time.")
     box.send(agent, f"Finish. {last}")
     assert box.wait(agent) == "Just in time."
-    assert slow in model.asked(last)[0].text
+    assert (slow in model.asked(last)[0].text) == program.keeps_cancelled_prompts
 
 
 @both_backends
@@ -142,8 +146,9 @@ def test_conversation_outlives_daemon_and_program(box, model, program, backend):
     assert "Another answer." not in history
 
 
-def test_headless_errors_and_follow_ups(box, model, program):
-    agent = program.spawn(f"Try. {model.script(Reply('That key is revoked.', status=401))}", "--backend", "spawn")
+@pytest.mark.backends("spawn")
+def test_headless_errors_and_follow_ups(box, model, program, backend):
+    agent = program.spawn(f"Try. {model.script(Reply('That key is revoked.', status=401))}", "--backend", backend)
     box.wait(agent, code=1)
     status = box.status(agent)
     assert (status["reason"], status["restarts"]) == ("auth", 0)
@@ -157,6 +162,7 @@ def test_headless_errors_and_follow_ups(box, model, program):
     assert (box.status(agent)["turns"], box.status(agent)["context_tokens"]) == (1, 5040)
 
 
+@with_trust
 def test_trust_is_for_one_agent_and_not_saved(box, model, program):
     program.distrust()
     settings = {name: (box.home / name).read_bytes() for name in program.settings_files}
@@ -164,6 +170,7 @@ def test_trust_is_for_one_agent_and_not_saved(box, model, program):
     assert {name: (box.home / name).read_bytes() for name in settings} == settings
 
 
+@with_trust
 def test_worktree_has_its_repositorys_trust_and_can_commit(box, model, program):
     program.distrust()
     box.git("add", "-A")

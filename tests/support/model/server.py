@@ -9,11 +9,11 @@ import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from support.model import anthropic, chat, responses
+from support.model import anthropic, chat, gemini, responses
 from support.model.script import Reply, pause
 
 # A dialect is a module with serves(), parse(), error(), stream() and, if it is ever asked not to stream, whole().
-DIALECTS = [anthropic, chat, responses]
+DIALECTS = [anthropic, chat, gemini, responses]
 
 DEFAULT_ANSWER = "Nothing was scripted."
 SIDE_ANSWER = '{"title": "A title"}'

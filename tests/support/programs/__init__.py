@@ -16,6 +16,11 @@ def profile(name):
     return importlib.import_module(f"{__name__}.{name}").Profile
 
 
+def having(trait):
+    """The names of the programs whose profile has this attribute set."""
+    return [name for name in NAMES if getattr(profile(name), trait)]
+
+
 def set_up(name, box, model):
     """Installs a program in the box, pointed at the model server, with `box.work` trusted."""
     return profile(name)(name, box, model)
@@ -38,6 +43,13 @@ class Program:
     committing = ()
     # Its config dir under HOME, if `--config-dir` can be laid over that.
     config_dir = None
+    # The values of --backend that it takes.
+    backends = ("tmux", "spawn")
+    # The key with which a person interrupts it.
+    interrupt_key = "Escape"
+    # Whether a denied request ends the prompt, and whether the model still sees a prompt that was interrupted.
+    denial_stops = False
+    keeps_cancelled_prompts = True
 
     def __init__(self, name, box, model):
         self.name, self.box, self.model = name, box, model

@@ -1,0 +1,150 @@
+#include "common/paths.h"
+#include "common/schema.h"
+#include "daemon/config/foreign.h"
+#include "daemon/harness/gemini/gemini.h"
+#include "daemon/harness/hooks.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define SHELL_TOOL "run_shell_command"
+/* The calls of a subagent that invoke_agent starts meet the same hooks. */
+#define READING_TOOLS \
+    "read_file|read_many_files|list_directory|glob|grep_search|google_web_search|get_internal_docs|" \
+    "invoke_agent|complete_task|update_topic|write_todos|ask_user|" SHELL_TOOL
+
+/* Gemini CLI ignores a second hook with the same command, and runs those of one event side by side. */
+static void add_hook(json_object *settings, const char *event, const char *matcher, const char *command)
+{
+    json_object *hook = json_object_new_object(), *group = json_object_new_object();
+    json_set_str(hook, "type", "command");
+    json_set_str(hook, "name", "subagentd");
+    json_set_str(hook, "command", command);
+    json_object_array_add(foreign_array(group, "hooks"), hook);
+    if (matcher)
+        json_set_str(group, "matcher", matcher);
+    json_object_array_add(foreign_array(foreign_object(settings, "hooks"), event), group);
+}
+
+/* Hooks, since its plan mode asks to be left, and its policies yield to those of an administrator. */
+static void hold_read_only(json_object *settings)
+{
+    g_autofree char *path = path_helper("guard"), *quoted = g_shell_quote(path);
+    g_autofree char *guard = g_strconcat(quoted, " || exit 2", NULL);
+    add_hook(settings, "BeforeTool", "^" SHELL_TOOL "$", guard);
+    add_hook(settings, "BeforeTool", "^(?!(" READING_TOOLS ")$)",
+             "echo This agent is read-only. >&2; exit 2");
+    json_object_array_add(foreign_array(foreign_object(settings, "tools"), "allowed"),
+                          json_object_new_string(SHELL_TOOL));
+}
+
+static bool amend_settings(struct session *session, struct launch *launch, json_object *settings,
+                           GError **error)
+{
+    json_object *enabled = json_get(json_get(settings, "hooksConfig"), "enabled");
+    if (enabled && !json_object_get_boolean(enabled))
+        return fail(
+            error, ERR_CONFIG,
+            "Gemini CLI's settings.json turns hooksConfig.enabled off, but it cannot be supervised without "
+            "hooks, and turning ours on would turn yours on too; remove that setting");
+    g_autofree char *relay = hook_command(false);
+    for (const char *const *event = CHOICES("SessionStart", "SessionEnd", "BeforeAgent", "AfterAgent",
+                                            "BeforeTool", "AfterTool", "Notification");
+         *event; event++)
+        add_hook(settings, *event, NULL, relay);
+    if (json_is(session->spec, "permissions", "read-only"))
+        hold_read_only(settings);
+
+    g_autoptr(json_object) fixed = json_load(
+        /* An update restarts it, and a resume needs its session. */
+        "{\"general\":{\"enableAutoUpdate\":false,\"enableAutoUpdateNotification\":false,"
+        "\"sessionRetention\":{\"enabled\":false},\"vimMode\":false},"
+        "\"hooksConfig\":{\"notifications\":false},"
+        /* What gemini_read_screen relies on. */
+        "\"ui\":{\"dynamicWindowTitle\":true,\"hideWindowTitle\":false,\"showStatusInTitle\":false,"
+        "\"accessibility\":{\"screenReader\":false},"
+        /* Each of these would rewrite a prompt's @words. */
+        "\"escapePastedAtSymbols\":false},"
+        "\"context\":{\"fileFiltering\":{\"enableRecursiveFileSearch\":false}}}");
+    foreign_merge(settings, fixed);
+    return true;
+}
+
+/* The level of the longest rule that covers `dir`, or NULL. */
+static const char *trust_level(json_object *rules, const char *dir)
+{
+    g_autofree char *real = realpath(dir, NULL), *inside = g_build_filename(real ? real : dir, "/", NULL);
+    const char *level = NULL;
+    size_t longest = 0;
+    json_object_object_foreach (rules, rule, value) {
+        bool parent = json_is(rules, rule, "TRUST_PARENT");
+        g_autofree char *named = g_canonicalize_filename(parent ? ".." : ".", *rule == '/' ? rule : dir);
+        g_autofree char *resolved = realpath(named, NULL);
+        g_autofree char *prefix = g_build_filename(resolved ? resolved : named, "/", NULL);
+        if (*rule == '/' && g_str_has_prefix(inside, prefix) && strlen(rule) > longest) {
+            longest = strlen(rule);
+            level = json_object_get_string(value);
+        }
+    }
+    return level;
+}
+
+/* Not --skip-trust, which the agents that this one starts would inherit. */
+static bool amend_trust(struct session *session, struct launch *launch, json_object *rules, GError **error)
+{
+    const char *dir = session->origin ? session->origin : session->cwd;
+    const char *level = json_flag(session->spec, "trust") ? "TRUST_FOLDER" : trust_level(rules, dir);
+    if (g_strcmp0(level, "DO_NOT_TRUST") == 0)
+        return fail(error, ERR_REFUSED,
+                    "Gemini CLI has been told not to trust %s, and runs no hooks there; change that with its "
+                    "/permissions, or add --trust",
+                    dir);
+    if (level)
+        json_set_str(rules, session->cwd, "TRUST_FOLDER");
+    return true;
+}
+
+static const struct part parts[] = {
+    {"settings.json", PART_MERGED, .amend = amend_settings},
+    {"trustedFolders.json", PART_MERGED, .once = true, .amend = amend_trust},
+    {"trusted_hooks.json", PART_MERGED, .once = true},
+    {"state.json", PART_COPIED, .once = true},
+    {"installation_id", PART_COPIED, .once = true},
+    {"mcp-server-enablement.json", PART_MERGED},
+    {"agents", PART_UNITED},
+    {"commands", PART_UNITED},
+    {"extensions", PART_UNITED},
+    {"policies", PART_UNITED},
+    {"skills", PART_UNITED},
+    {"GEMINI.md", PART_LINKED},
+    {"AGENTS.md", PART_LINKED},
+    {"acknowledgments", PART_LINKED},
+    {".env", PART_CREDENTIAL},
+    {"oauth_creds.json", PART_CREDENTIAL},
+    {"google_accounts.json", PART_CREDENTIAL},
+    {"gemini-credentials.json", PART_CREDENTIAL},
+    {"mcp-oauth-tokens.json", PART_CREDENTIAL},
+    {"a2a-oauth-tokens.json", PART_CREDENTIAL},
+    {0},
+};
+
+const struct profile gemini_profile = {"GEMINI_CLI_HOME", "", ".gemini", .always = true, .parts = parts};
+
+bool gemini_launch(struct session *session, struct launch *launch, GError **error)
+{
+    static const char *const modes[][2] = {
+        {"read-only", "default"},
+        {"ask", "default"},
+        {"edit", "auto_edit"},
+        {"bypass", "yolo"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(modes); i++)
+        if (json_is(session->spec, "permissions", modes[i][0]))
+            g_strv_builder_add_many(launch->argv, "--approval-mode", modes[i][1], NULL);
+    if (json_str(session->spec, "model"))
+        g_strv_builder_add_many(launch->argv, "--model", json_str(session->spec, "model"), NULL);
+    /* It cannot resume a session in which nothing was said, as after a person's /clear. */
+    if (launch->resume && json_str(session->memo, "first"))
+        g_strv_builder_add_many(launch->argv, "--resume", session->session_id, NULL);
+    return true;
+}

@@ -1,0 +1,52 @@
+#include "daemon/harness/gemini/gemini.h"
+
+#include <string.h>
+
+static bool matches(const char *pattern, const char *text)
+{
+    return g_regex_match_simple(pattern, text, G_REGEX_RAW | G_REGEX_MULTILINE, 0);
+}
+
+bool gemini_is_idle(const struct screen *screen)
+{
+    return g_str_has_prefix(screen->title, "◇");
+}
+
+/* The last row that starts like the input box, whose sign shows its mode. Earlier prompts look the same. */
+static const char *input_row(const char *text)
+{
+    const char *found = NULL;
+    for (const char *row = text; (row = strstr(row, "\n ")); row++)
+        if (row[2] && strchr(">*!", row[2]) && (row[3] == ' ' || row[3] == '\n'))
+            found = row + 1;
+    return found;
+}
+
+enum screen_kind gemini_read_screen(const struct screen *screen)
+{
+    const char *box = input_row(screen->text), *corner = g_strrstr(screen->text, "╰");
+    const char *top = g_strrstr(screen->text, "╭"), *frame = top ? top : screen->text;
+    if (g_str_has_prefix(screen->title, "✋"))
+        return SCREEN_DIALOG;
+    /* A dialog takes the box's place. Notices and tools have frames too, but offer no choice. */
+    if (corner && (!box || box < corner)) {
+        if (matches("How would you like to authenticate|Enter Gemini API Key", frame))
+            return SCREEN_LOGIN;
+        return matches("│ +● +\\d\\. ", frame) ? SCREEN_DIALOG : SCREEN_UNKNOWN;
+    }
+    if (!box)
+        return SCREEN_UNKNOWN;
+    if (!gemini_is_idle(screen))
+        return matches("^(✦|⏲)", screen->title) ? SCREEN_BUSY : SCREEN_UNKNOWN;
+    return matches("\\A [>*] {3}Type your message or @path/to/file *$", box) ? SCREEN_INPUT : SCREEN_DRAFT;
+}
+
+void gemini_compose(struct session *session, const char *text, GArray *strokes)
+{
+    /* Gemini CLI trims a prompt before it looks for a command, so a space in front would not do. */
+    bool command = matches("\\A\\s*(/\\s*[\\w:?.-]*(\\s|\\z)|(exit|quit)\\s*\\z)", text);
+    /* The last space keeps Enter from completing an @file, or continuing the line after a backslash. */
+    g_autofree char *padded =
+        g_strconcat(command ? "\\" : "", text + (command ? strspn(text, " \t\n") : 0), " ", NULL);
+    strokes_add(strokes, STROKE_PASTE, padded);
+}

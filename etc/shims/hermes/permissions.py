@@ -1,0 +1,55 @@
+"""Hermes asks only about commands that look dangerous, so --permissions is enforced here, before each call."""
+
+import json
+import subprocess
+from pathlib import Path
+from typing import Any
+
+from .dialogs import Dialogs
+
+# The last one only starts an agent, whose calls come here in their turn.
+READING_TOOLS = frozenset(
+    {"read_file", "search_files", "web_search", "web_extract", "skills_list", "skill_view", "session_search"}
+    | {"vision_analyze", "todo", "clarify", "delegate_task"}
+)
+# What is in these is run later, by git or by a coding program.
+GUARDED_NAMES = frozenset({".git", ".hermes", ".agents", ".claude", ".codex", ".gemini", ".pi"})
+
+
+def subject(args: dict[str, Any]) -> str:
+    """What a call works on, for a person."""
+    value = args.get("command") or args.get("pattern") or args.get("path")
+    return value if isinstance(value, str) else json.dumps(args, ensure_ascii=False)
+
+
+class Gate:
+    def __init__(self, mode: str | None, guard: str, dialogs: Dialogs) -> None:
+        self.mode, self.guard, self.dialogs = mode, guard, dialogs
+        self.root = Path.cwd()
+
+    def refusal(self, tool: str, args: dict[str, Any]) -> str | None:
+        """What the model is told in place of the call's result, or None if it may run."""
+        if self.mode in (None, "bypass") or tool in READING_TOOLS:
+            return None
+        if self.mode == "read-only":
+            return self._refuse_writing(args) if tool == "terminal" else "This agent is read-only."
+        if self.mode == "edit" and self._confine(tool, args):
+            return None
+        return self.dialogs.ask_permission(tool, subject(args))
+
+    def _refuse_writing(self, args: dict[str, Any]) -> str | None:
+        payload = json.dumps({"tool_input": args})
+        verdict = subprocess.run([self.guard], input=payload, capture_output=True, text=True, check=False)
+        return None if verdict.returncode == 0 else verdict.stderr or "This agent is read-only."
+
+    def _confine(self, tool: str, args: dict[str, Any]) -> bool:
+        """Whether a call changes only a file under `root`. If so its path is pinned, since a `cd` would move it."""
+        if tool not in ("write_file", "patch") or args.get("mode", "replace") != "replace" or "path" not in args:
+            return False
+        from tools.file_tools import _resolve_path_for_task  # type: ignore[import-not-found]  # noqa: PLC0415
+
+        file = Path(_resolve_path_for_task(args["path"], self.dialogs.cli.session_id)).resolve()
+        if not file.is_relative_to(self.root) or GUARDED_NAMES.intersection(file.relative_to(self.root).parts):
+            return False
+        args["path"] = str(file)
+        return True
