@@ -53,6 +53,8 @@ struct outcome run_words(struct place place, const char *const *words, size_t co
     g_auto(GStrv) env = g_get_environ();
     if (same(argv[0], "git"))
         env = env_apply(env, (char *[]){"GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0", NULL});
+    if (place.is_git_dir)
+        env = g_environ_setenv(env, "GIT_DIR", place.dir, TRUE);
     if (place.index)
         env = g_environ_setenv(env, "GIT_INDEX_FILE", place.index, TRUE);
     g_autoptr(GError) error = NULL;

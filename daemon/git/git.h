@@ -6,12 +6,14 @@
 /* Where and how a command runs. */
 struct place {
     const char *dir;
+    bool is_git_dir;      /* rather than a checkout */
     const char *index;    /* in place of the real one */
     const GString *input; /* else nothing */
     bool shown;           /* its output goes to our standard error */
 };
 
 #define AT(directory) ((struct place){.dir = (directory)})
+#define AT_GIT_DIR(directory) ((struct place){.dir = (directory), .is_git_dir = true})
 /* The same place, with a list on standard input. */
 struct place fed(struct place place, GPtrArray *list, char terminator);
 

@@ -17,8 +17,9 @@ static void add_worktree(const struct survey *survey)
         /* Only now is the branch known to be ours to undo. */
         tree_write_note("making", keep(g_string_new(tree.base)));
     }
-    git(AT(exists(tree_field("source")) ? tree_field("source") : tree.repo.dir), "worktree", "add", "--quiet",
-        "--no-checkout", tree.path, tree.branch);
+    /* The new tree takes its sparse patterns from the checkout that this runs in. */
+    git(is_checkout(tree_field("source")) ? AT(tree_field("source")) : tree.repo, "worktree", "add",
+        "--quiet", "--no-checkout", tree.path, tree.branch);
     unlock(tree.repo.dir);
     const char *workers = git_try(tree.here, "config", "checkout.workers") ?: "0";
     git(tree.here, "-c", format("checkout.workers=%s", workers), "read-tree", "--reset", "-u",
@@ -102,6 +103,14 @@ static void run_setup(const char *command)
             status);
 }
 
+/* Looking for them takes two walks over the whole tree. */
+static bool may_have_untracked_files(const char *source)
+{
+    return json_str(request, "setup") || json_count(json_get(request, "copy")) ||
+           exists(format("%s/.worktreeinclude", source)) || exists(format("%s/.gitmodules", tree.path)) ||
+           exists(git_path(tree.here, "hooks/post-checkout"));
+}
+
 static void make_tree(void)
 {
     struct survey survey = survey_take();
@@ -119,7 +128,8 @@ static void make_tree(void)
         copy_files(AT(source));
     if (json_str(request, "setup"))
         run_setup(json_str(request, "setup"));
-    baseline_save();
+    if (may_have_untracked_files(source))
+        baseline_save();
     if (unlink(tree_note("making")) < 0)
         die_errno("remove", tree_note("making"));
     on_death(NULL);

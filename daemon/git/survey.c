@@ -59,7 +59,7 @@ static GPtrArray *find_strays(const char *tip)
 {
     static const char left[] = "checkout: moving from ";
     GPtrArray *candidates = LIST("HEAD", "MERGE_AUTOSTASH"), *strays = list_new();
-    struct place admin = AT(tree.admin);
+    struct place admin = AT_GIT_DIR(tree.admin);
     EACH (line,
           output_split(run(admin, "git", "log", "--walk-reflogs", "--format=%gs", "HEAD", "--"), '\n')) {
         const char *from = g_str_has_prefix(line, left) ? line + strlen(left) : "";

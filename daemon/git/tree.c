@@ -122,7 +122,7 @@ void tree_open(bool to_remove)
         .start = tree_field("start"),
         .ref = format("refs/heads/%s", tree_field("branch")),
         .lasting = json_flag(json_get(request, "tree"), "lasting"),
-        .repo = AT(tree_field("git_dir")),
+        .repo = AT_GIT_DIR(tree_field("git_dir")),
         .here = AT(tree_field("path")),
     };
     /* A set-up that an earlier daemon started may never end, and nobody is waiting for it any more. */

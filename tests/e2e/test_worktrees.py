@@ -194,6 +194,38 @@ def test_a_repository_without_commits(box):
     assert "no commits yet" in in_place.stderr
 
 
+KINDS = {
+    "shallow": "git clone -q --depth 1 file://$HOME/work other",
+    "sparse": "git clone -q --sparse work other",
+    "bare with a worktree": "git clone -q --bare work bare.git; git -C bare.git worktree add -q ../other main",
+    "separate git directory": "git clone -q --separate-git-dir elsewhere work other",
+    "submodule": "git init -q outer; git -C outer -c protocol.file.allow=always submodule add -q $HOME/work inner;"
+    " ln -s outer/inner other",
+    "sha256": "git init -q --object-format=sha256 other; cd other; cp ../work/README .; git add .; git commit -qm Start",
+    "split index": "git clone -q -c core.splitIndex=true -c core.untrackedCache=true work other",
+    "crlf": "git clone -q -c core.autocrlf=true -c core.safecrlf=true work other",
+    "own merge habits": "git clone -q -c merge.ff=false -c branch.main.mergeOptions='--squash --no-commit' work other",
+    "only explicit bare ones": "git clone -q work other; git config --global safe.bareRepository explicit",
+    "name that is not UTF-8": "d=$(printf 'caf\\351'); git clone -q work $d; ln -s $d other",
+}
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_other_kinds_of_repository(box, kind):
+    commit(box, **{"deep/file": "1\n"})
+    box.run("sh", "-ec", KINDS[kind], cwd=box.home)
+    other = box.home / "other"
+    merged, removed = (finished(box, f"echo 1 >{name}; echo 2 >>README", cwd=other) for name in "ab")
+    assert box.status(merged)["changes"] == "2 files +2 -0"
+    assert "2 files changed" in box.ctl("diff", "--stat", merged).stdout
+    box.ctl("merge", merged, cwd=other)
+    assert box.git("show", "--format=", "--name-only", cwd=other) == "README\na"
+    assert box.git("status", "--porcelain", cwd=other) == ""
+    box.ctl("rm", "--force", removed)
+    assert box.git("show", box.ctl("restore", removed, cwd=other).stdout.strip() + ":b", cwd=other) == "1"
+    assert not list(box.state_dir.glob("worktree*/*"))
+
+
 def test_a_detached_head(box):
     box.git("checkout", "-q", "--detach")
     commit(box, a="1\n")

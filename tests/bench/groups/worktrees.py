@@ -9,6 +9,7 @@ from support.box import Box
 
 FILES = 20_000
 ROUNDS = 7
+SPAWN = ["spawn", "--harness=shell", "--worktree", "--wait", "general", "touch new"]
 
 
 def make_repository(box):
@@ -35,8 +36,10 @@ def run():
             return milliseconds(lambda: box.git("worktree", "add", "-q", "-b", name, box.home / name))
 
         def spawn():
-            cost = milliseconds(lambda: box.ctl("spawn", "--harness=shell", "--worktree", "--wait", "general", ">x"))
-            box.ctl("list")
+            name = f"agent-{next(numbers)}"
+            cost = milliseconds(lambda: box.ctl(*SPAWN, "--name", name))
+            # What the daemon does once the agent has closed must not slow the other trial.
+            box.ctl("stop", name)
             return cost
 
         costs = medians({"subagentd": spawn, "git worktree add": bare}, ROUNDS)
@@ -52,9 +55,7 @@ def run():
                 time.sleep(0.005)
             return times
 
-        during = request_times(
-            box.popen("subagentctl", "spawn", "--harness=shell", "--worktree", "--wait", "general", ">x")
-        )
+        during = request_times(box.popen("subagentctl", *SPAWN))
         idle = request_times(box.popen("sleep", "1"))
         row(
             "another client's listing meanwhile, median",
