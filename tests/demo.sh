@@ -25,7 +25,7 @@ else
 	follow_up='And how many under ctl/?'
 fi
 
-private=$(mktemp -d /tmp/subagentd-demo.XXXXXX)
+private=$(mktemp -d -t subagentd-demo.XXXXXX)
 mkdir -m 700 "$private/run"
 # The agents get the real directories back, since a coding program may keep its login there.
 restore=(-e "XDG_STATE_HOME=${XDG_STATE_HOME:-$HOME/.local/state}")
@@ -56,6 +56,8 @@ for name in size largest docs; do
 	announce "${command[@]}"
 	subagentctl "${command[@]}" "${restore[@]}"
 done
+# Long enough for the list to have something to show.
+sleep 0.5
 show list
 show wait size largest docs
 for name in size largest docs; do

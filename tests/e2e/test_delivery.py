@@ -4,6 +4,7 @@ import pytest
 
 from support import until
 from support.model import Reply
+from support.standin import install_light
 
 
 def pasted(text):
@@ -68,6 +69,18 @@ def test_a_typed_prompt_is_text_to_tmux(box, standin):
     standin.configure(prompt="literal")
     prompt = "-l Enter C-c #{pane_id} #(touch ran) $HOME ~ \"a\" 'b' \\ é日本 ;"
     assert box.wait(standin.spawn(prompt)) == f"echo: {prompt}"
+
+
+def test_many_agents_each_get_their_own_prompts_in_order(box):
+    harness = install_light(box)
+    latch = box.latch()
+    agents = [box.spawn(f"{latch.command}; echo {number}", harness=harness) for number in range(12)]
+    for agent in agents:
+        for step in "ab":
+            box.send(agent, f"echo {step} >>{agent}; cat {agent}")
+    latch.open()
+    for number, agent in enumerate(agents):
+        assert [box.wait(agent, "--prompt", prompt) for prompt in "123"] == [str(number), "a", "a\nb"]
 
 
 def test_a_pane_in_copy_mode_takes_the_prompt_once(box, standin):

@@ -1,5 +1,8 @@
 """A program starts where and how the client meant, takes its secrets with it, and leaves nothing behind."""
 
+import os
+import signal
+
 import pytest
 
 from support import processes, until
@@ -41,6 +44,26 @@ def test_the_directorys_name_is_text(box, standin, name):
     box.wait(agent)
     assert standin.launches(agent)[0]["cwd"] == box.status(agent)["cwd"] == str(directory)
     assert list(box.root.rglob("x")) == []
+
+
+def test_a_directory_and_an_environment_need_not_be_utf8(box):
+    latin = os.fsdecode(b"caf\xe9")
+    (box.work / latin).mkdir()
+    agent = box.spawn('printf %s "$WORD" >word; pwd', cwd=box.work / latin, env={"WORD": latin})
+    assert box.wait(agent).endswith("/caf\ufffd")
+    assert (box.work / latin / "word").read_bytes() == b"caf\xe9"
+    # Replies stay valid JSON all the same.
+    assert box.status(agent)["cwd"].endswith("/caf\ufffd")
+    assert len(box.json("list")) == 1
+
+
+def test_a_program_inherits_no_descriptor_or_signal_setting(box):
+    box.start("sh", "-c", 'trap "" HUP INT QUIT; exec "$0" 7</dev/null')
+    # The fourth descriptor is the directory that ls reads.
+    assert box.wait(box.spawn("ls /proc/self/fd")).split() == ["0", "1", "2", "3"]
+    _, blocked, _, ignored = box.wait(box.spawn("grep -E '^Sig(Blk|Ign)' /proc/self/status")).split()
+    as_in_any_pane = 1 << signal.SIGTTIN - 1 | 1 << signal.SIGTTOU - 1
+    assert (int(blocked, 16), int(ignored, 16) & ~as_in_any_pane) == (0, 0)
 
 
 def test_a_missing_directory_is_refused(box):

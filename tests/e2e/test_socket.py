@@ -13,6 +13,7 @@ from support import until
 from support.rpc import RpcError
 
 PARSE_ERROR, INVALID_REQUEST, NO_SUCH_METHOD, INVALID_PARAMS = -32700, -32600, -32601, -32602
+PAST_A_LIMIT = 1007
 PING = b'{"jsonrpc": "2.0", "id": "ping", "method": "daemon.ping"}'
 
 
@@ -26,8 +27,8 @@ def test_a_bad_line_gets_an_error_and_the_connection_goes_on(box):
         b'{"jsonrpc": "2.0", "id": 1': PARSE_ERROR,
         PING + b" trailing": PARSE_ERROR,
         PING + b"\0trailing": PARSE_ERROR,
-        b'{"jsonrpc": "2.0", "id": 1, "method": "\xff\xfe"}': PARSE_ERROR,
-        b"[" * 100_000: PARSE_ERROR,
+        b'{"jsonrpc": "2.0", "id": 1, "method": "\xff\xfe"}': NO_SUCH_METHOD,
+        b"[" * 100_000: PAST_A_LIMIT,
         b"[]": INVALID_REQUEST,
         b'"text"': INVALID_REQUEST,
         b'{"jsonrpc": "2.0", "id": 1}': INVALID_REQUEST,
@@ -74,10 +75,17 @@ def test_an_oversized_request_is_refused_before_its_end(box):
 
 def test_an_oversized_or_empty_prompt_starts_nothing(box):
     spawn = ("spawn", "--harness", "shell", "general", "-")
-    assert "1 MiB" in box.ctl(*spawn, input="#" * (2**20 + 1), code=2).stderr
+    assert "limit of 1" in box.ctl(*spawn, input="#" * (2**20 + 1), code=2).stderr
     assert "empty" in box.ctl(*spawn, input=" \n", code=2).stderr
     assert box.json("list", "--all") == []
     assert box.wait(box.spawn("echo fits #".ljust(2**20, "#"))) == "fits"
+
+
+def test_a_prompt_is_never_cut_at_a_nul(box):
+    box.ctl("spawn", "--harness", "shell", "general", "-", input="echo a\0b", code=2)
+    with box.rpc() as client, pytest.raises(RpcError, match="prompt"):
+        client.call("agent.spawn", role="general", harness="shell", prompt="echo a\0b")
+    assert box.json("list", "--all") == []
 
 
 def test_clients_that_leave_midway_leave_nothing(box):
