@@ -2,8 +2,8 @@
 
 #include "common/schema.h"
 #include "common/text.h"
-#include "ctl/cli/window.h"
 #include "ctl/client/request.h"
+#include "ctl/client/window.h"
 #include "ctl/render/format.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "ctl/cli/args.h"
-#include "ctl/cli/window.h"
 #include "ctl/client/request.h"
+#include "ctl/client/window.h"
 #include "ctl/render/output.h"
 
 #include <unistd.h>

@@ -1,4 +1,4 @@
-#include "ctl/cli/window.h"
+#include "ctl/client/window.h"
 
 #include "ctl/client/request.h"
 
