@@ -6,3 +6,8 @@ target_link_libraries(front PUBLIC common)
 file(GLOB sources CONFIGURE_DEPENDS cli/*.c commands/*.c)
 program(subagentctl bin main.c ${sources})
 target_link_libraries(subagentctl front)
+
+pkg_check_modules(CURSES REQUIRED IMPORTED_TARGET ncursesw>=6.1)
+file(GLOB sources CONFIGURE_DEPENDS top/*.c)
+program(dashboard libexec/subagentd ${sources})
+target_link_libraries(dashboard front PkgConfig::CURSES)

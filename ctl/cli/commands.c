@@ -33,6 +33,7 @@ extern const struct command signal_command;
 extern const struct command spawn_command;
 extern const struct command status_command;
 extern const struct command stop_command;
+extern const struct command top_command;
 extern const struct command wait_command;
 
 #define COMMANDS(...) ((const struct command *const[]){__VA_ARGS__, NULL})
@@ -40,8 +41,8 @@ extern const struct command wait_command;
 const struct command_section command_sections[] = {
     {"Give work", COMMANDS(&spawn_command, &send_command, &wait_command, &result_command)},
     {"Run commands", COMMANDS(&run_command, &exec_command, &jobs_command)},
-    {"Watch", COMMANDS(&list_command, &status_command, &logs_command, &peek_command, &attach_command,
-                       &events_command)},
+    {"Watch", COMMANDS(&top_command, &list_command, &status_command, &logs_command, &peek_command,
+                       &attach_command, &events_command)},
     {"Steer", COMMANDS(&answer_command, &interrupt_command, &stop_command, &resume_command)},
     {"Finish", COMMANDS(&diff_command, &merge_command, &rm_command, &restore_command, &gc_command)},
     {"Set up",

@@ -28,7 +28,7 @@ size_t out_columns(FILE *stream)
     return ioctl(fileno(stream), TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : 80;
 }
 
-static bool wants_colour(FILE *stream)
+bool out_wants_colour(FILE *stream)
 {
     static int allowed = -1;
     if (allowed < 0)
@@ -44,7 +44,7 @@ void out_styled(GString *line, FILE *stream, enum style style, const char *text)
         [STYLE_GREEN] = "\033[32m", [STYLE_YELLOW] = "\033[33m", [STYLE_MAGENTA] = "\033[35m",
         [STYLE_CYAN] = "\033[36m",
     };
-    bool coloured = style != STYLE_PLAIN && *text && wants_colour(stream);
+    bool coloured = style != STYLE_PLAIN && *text && out_wants_colour(stream);
     if (coloured)
         g_string_append(line, codes[style]);
     g_string_append(line, text);

@@ -23,6 +23,8 @@ enum style {
 bool out_is_terminal(FILE *stream);
 /* The terminal's width; 0 for anything else. */
 size_t out_columns(FILE *stream);
+/* Whether it is a terminal, and neither NO_COLOR nor TERM objects. */
+bool out_wants_colour(FILE *stream);
 /* Appends `text` to a line that is meant for `stream`, in colour if that is welcome there. */
 void out_styled(GString *line, FILE *stream, enum style style, const char *text);
 

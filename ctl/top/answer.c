@@ -1,0 +1,54 @@
+/* Answering a blocked agent. An answer names the request that was on the screen, so it meets no later one. */
+#include "ctl/top/actions.h"
+
+#include "ctl/client/request.h"
+#include "ctl/top/keys.h"
+
+static void on_answered(struct top *top, json_object *params, json_object *result, const GError *error)
+{
+    top_complain(top, error);
+}
+
+static void answer(struct top *top, json_object *params, const char *text)
+{
+    json_set_str(params, "answer", text);
+    preview_unzoom(&top->preview);
+    /* The selection goes back to the head of the list, and so to whoever needs a person next. */
+    if (model_count(&top->model, "blocked") > 1)
+        model_unselect(&top->model);
+    link_request(top, "agent.answer", params, on_answered);
+}
+
+static const struct question text_question = {"Enter answer|C-j new line|Up last text|Esc cancel",
+                                              .on_text = answer};
+
+static bool choose_verdict(struct top *top, int key)
+{
+    if (key == 'y' || key == 'n')
+        answer(top, prompt_close(&top->prompt), key == 'y' ? "allow" : "deny");
+    else if (key == 'r')
+        prompt_open(&top->prompt, &text_question, prompt_close(&top->prompt), "Deny, because:");
+    else
+        return top->preview.zoomed && keys_move(top, key);
+    return true;
+}
+
+void action_answer(struct top *top, struct item *agent)
+{
+    static const struct question permission = {"y allow|n deny|r deny with a reason|Esc cancel",
+                                               choose_verdict};
+    json_object *request = json_get(agent->record, "request");
+    if (!json_is(request, "kind", "permission") && !json_is(request, "kind", "question")) {
+        action_attach(top, agent);
+        return;
+    }
+    json_object *params = request_about(agent->id);
+    json_set_str(params, "request", json_str(request, "id"));
+    /* Nobody should allow what they cannot see the end of. */
+    if (top->preview.hidden_lines)
+        preview_zoom(&top->preview, top->preview.view);
+    if (json_is(request, "kind", "permission"))
+        prompt_open(&top->prompt, &permission, params, "Allow %s to do this?", item_name(agent));
+    else
+        prompt_open(&top->prompt, &text_question, params, "Answer %s:", item_name(agent));
+}
