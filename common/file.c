@@ -85,3 +85,12 @@ int64_t file_size(const char *path)
     struct stat st;
     return stat(path, &st) == 0 ? st.st_size : -1;
 }
+
+pid_t file_lock_holder(const char *path)
+{
+    auto_fd int fd = open(path, O_RDONLY | O_CLOEXEC);
+    struct flock lock = {.l_type = F_RDLCK};
+    if (fd < 0 || fcntl(fd, F_GETLK, &lock) < 0)
+        return errno == ENOENT ? 0 : -1;
+    return lock.l_type == F_UNLCK ? 0 : lock.l_pid > 0 ? lock.l_pid : -1;
+}

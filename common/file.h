@@ -4,6 +4,7 @@
 #include "common/error.h"
 
 #include <stdint.h>
+#include <sys/types.h>
 
 /* `auto_fd int fd = open(...)` is closed when it leaves scope, unless it is negative. */
 #define auto_fd __attribute__((cleanup(fd_close)))
@@ -23,3 +24,5 @@ char *file_read(const char *path, size_t limit, size_t *length, GError **error);
 char *fd_read(int fd, const char *name, size_t limit, size_t *length, GError **error);
 /* -1 if there is no such file. */
 int64_t file_size(const char *path);
+/* The other process that has locked the file with fcntl: 0 if there is none, -1 if that cannot be told. */
+pid_t file_lock_holder(const char *path);

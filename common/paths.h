@@ -7,6 +7,12 @@ const char *path_config_dir(void);
 const char *path_state_dir(void);
 const char *path_runtime_dir(void);
 const char *path_socket(void);
+const char *path_database(void);
+
+/* $XDG_RUNTIME_DIR, or NULL; whether a systemd user manager runs there; whether our socket is the default. */
+const char *path_runtime_base(void);
+bool path_has_manager(void);
+bool path_socket_is_usual(void);
 
 /* Installed files, found from the running program so that any prefix works: bin/, libexec/ and share/. */
 char *path_bin(const char *name);

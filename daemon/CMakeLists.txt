@@ -1,5 +1,5 @@
 # Each folder includes only those after it.
-set(layers api agent job harness worktree tmux events config store os)
+set(layers inspect api agent job harness worktree tmux events config store os)
 list(TRANSFORM layers APPEND /*.c)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layers})
 add_library(daemon STATIC ${sources})

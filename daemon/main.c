@@ -1,15 +1,19 @@
 /* subagentd: starts each part in order, runs the loop, and leaves agents and jobs running when it ends. */
 #include "common/file.h"
 #include "common/paths.h"
+#include "common/units.h"
 #include "daemon/agent/recover.h"
 #include "daemon/agent/remove.h"
+#include "daemon/api/headline.h"
 #include "daemon/api/methods.h"
 #include "daemon/api/server.h"
 #include "daemon/config/config.h"
 #include "daemon/events/notify.h"
+#include "daemon/inspect/inspect.h"
 #include "daemon/job/monitor.h"
 #include "daemon/os/log.h"
 #include "daemon/os/loop.h"
+#include "daemon/os/service.h"
 #include "daemon/store/store.h"
 
 #include <errno.h>
@@ -22,13 +26,17 @@
 #include <unistd.h>
 
 static int ready_fd = -1;
-static gboolean show_version;
+static gboolean show_version, as_service;
+static char *subject;
 
 static bool parse_options(int argc, char **argv, GError **error)
 {
     const GOptionEntry entries[] = {
         {"ready-fd", 0, 0, G_OPTION_ARG_INT, &ready_fd,
          "Close this descriptor once listening, or write the reason for failing to it", "FD"},
+        {"service", 0, 0, G_OPTION_ARG_NONE, &as_service,
+         "Run as " UNIT_SERVICE ": keep tmux, agents and jobs out of its cgroup"},
+        {"inspect", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_STRING, &subject},
         {"version", 0, 0, G_OPTION_ARG_NONE, &show_version, "Print the version"},
         {0},
     };
@@ -71,6 +79,19 @@ static bool lock_state(GError **error)
     return fail_errno(error, "cannot lock %s", path);
 }
 
+/* A daemon from before the socket unit started has lost its socket to that. Its agents go on with us. */
+static bool take_over(GError **error)
+{
+    pid_t former = service_is_managed() ? units_running_daemon() : 0;
+    if (former > 0) {
+        log_info("taking over from process %d", former);
+        kill(former, SIGTERM);
+        for (int tries = 0; tries < 1000 && units_running_daemon() == former; tries++)
+            g_usleep(10000);
+    }
+    return lock_state(error);
+}
+
 static void on_terminate(evutil_socket_t signal, short what, void *data)
 {
     event_base_loopbreak(loop_base());
@@ -88,12 +109,11 @@ static void on_signal(int signal, event_callback_fn handler)
 
 static bool start(GError **error)
 {
-    g_autofree char *database = g_build_filename(path_state_dir(), "state.db", NULL);
     on_signal(SIGTERM, on_terminate);
     on_signal(SIGINT, on_terminate);
     on_signal(SIGHUP, on_hangup);
-    if (!path_make_private(path_state_dir(), error) || !lock_state(error) || !config_load(error) ||
-        !path_make_private(path_runtime_dir(), error) || !store_open(database, error))
+    if (!path_make_private(path_state_dir(), error) || !take_over(error) || !config_load(error) ||
+        !path_make_private(path_runtime_dir(), error) || !store_open(path_database(), error))
         return false;
     notify_start();
     monitor_start();
@@ -103,7 +123,13 @@ static bool start(GError **error)
 
 static int give_up(const GError *error)
 {
-    dprintf(ready_fd >= 0 ? ready_fd : STDERR_FILENO, "subagentd: %s\n", error->message);
+    if (service_socket() >= 0) {
+        log_error("%s", error->message);
+        service_set_status(error->message);
+        server_turn_away(error);
+    } else {
+        dprintf(ready_fd >= 0 ? ready_fd : STDERR_FILENO, "subagentd: %s\n", error->message);
+    }
     return error_code(error) == ERR_REFUSED ? EX_TEMPFAIL : error_exit_status(error);
 }
 
@@ -114,14 +140,20 @@ int main(int argc, char **argv)
         return give_up(error);
     if (show_version)
         return puts("subagentd " SUBAGENT_VERSION) < 0;
+    if (subject)
+        return inspect(subject, &error) ? 0 : give_up(error);
+    service_init(as_service);
     prepare_process();
     if (!start(&error))
         return give_up(error);
     fd_close(&ready_fd);
+    headline_start();
+    service_ready();
     log_info("subagentd %s is listening on %s", SUBAGENT_VERSION, path_socket());
 
     event_base_dispatch(loop_base());
 
+    service_stopping();
     store_close();
     server_stop();
     return 0;

@@ -3,6 +3,7 @@
 #include "common/duration.h"
 #include "common/limits.h"
 #include "common/paths.h"
+#include "common/units.h"
 #include "ctl/client/connect.h"
 #include "ctl/client/span.h"
 
@@ -43,13 +44,15 @@ static bool adopt(struct client *client, int fd)
 
 bool client_connect(struct client *client, GError **error)
 {
-    return client->connected ||
-           adopt(client, client->never_start ? connect_to_daemon(error) : connect_or_start_daemon(error));
+    return client->connected || adopt(client, client->never_start ? connect_to_running_daemon(error)
+                                                                  : connect_or_start_daemon(error));
 }
 
 static bool lose(struct client *client, GError **error)
 {
     client->lost = true;
+    if (units_apply())
+        return fail(error, ERR_UNREACHABLE, "the daemon closed the connection (see: subagentctl doctor)");
     return fail(error, ERR_UNREACHABLE, "the daemon closed the connection (see: %s/daemon.log)",
                 path_state_dir());
 }

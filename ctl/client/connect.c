@@ -3,6 +3,8 @@
 #include "common/file.h"
 #include "common/paths.h"
 #include "common/runner.h"
+#include "common/units.h"
+#include "ctl/client/manager.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -61,6 +63,15 @@ int connect_to_daemon(GError **error)
     else
         fail(error, ERR_UNREACHABLE, "cannot connect to %s: %s", path_socket(), g_strerror(cause));
     errno = cause;
+    return -1;
+}
+
+int connect_to_running_daemon(GError **error)
+{
+    if (!units_apply() || units_running_daemon())
+        return connect_to_daemon(error);
+    fail(error, ERR_UNREACHABLE, "no daemon is running");
+    errno = ENOENT;
     return -1;
 }
 
@@ -144,6 +155,8 @@ static bool start_daemon(GError **error)
 /* The daemon's own lock is what keeps it single. This one spares a crowd of clients from starting losers. */
 static bool start_in_turn(GError **error)
 {
+    if (manager_owns_socket())
+        return manager_start_socket(error);
     if (!path_make_private(path_state_dir(), error))
         return false;
     auto_fd int lock = open(path_state_dir(), O_RDONLY | O_CLOEXEC);

@@ -12,3 +12,5 @@ int connect_to_socket(const char *path);
  */
 int connect_to_daemon(GError **error);
 int connect_or_start_daemon(GError **error);
+/* As the first, but it does not even have systemd start one. */
+int connect_to_running_daemon(GError **error);

@@ -13,8 +13,6 @@
 #include "daemon/os/child.h"
 #include "daemon/os/log.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -116,7 +114,7 @@ void launch_start(struct agent *agent)
     agent->launch.since = agent_is_headless(agent) ? now_ms() : 0;
     if (!agent_is_headless(agent))
         pane_open(agent->rec.group, agent->rec.name, argv, on_window, agent_ref(agent));
-    else if (!child_start(&(struct command){.argv = argv}, NULL, NULL, &error))
+    else if (!child_start(&(struct command){.argv = argv, .survives_as = "agent"}, NULL, NULL, &error))
         note_failure(agent, error->message);
 }
 
@@ -130,11 +128,7 @@ bool launch_revoke(struct agent *agent)
 static pid_t lock_holder(const struct agent *agent)
 {
     g_autofree char *path = agent_file(agent, RUNNER_LOCK_FILE);
-    auto_fd int fd = open(path, O_RDONLY | O_CLOEXEC);
-    struct flock lock = {.l_type = F_RDLCK};
-    if (fd < 0 || fcntl(fd, F_GETLK, &lock) < 0)
-        return errno == ENOENT ? 0 : -1;
-    return lock.l_type == F_UNLCK ? 0 : lock.l_pid > 0 ? lock.l_pid : -1;
+    return file_lock_holder(path);
 }
 
 bool launch_is_gone(const struct agent *agent)

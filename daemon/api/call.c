@@ -18,19 +18,30 @@ struct call {
     size_t length;
 };
 
-static void respond(struct connection *connection, json_object *id, const char *member, const char *json)
+static char *reply_head(json_object *id, const char *member)
 {
-    g_autofree char *head = g_strdup_printf("{\"jsonrpc\":\"2.0\",\"id\":%s,\"%s\":", json_text(id), member);
-    connection_send(connection, CHOICES(head, json, "}\n"));
+    return g_strdup_printf("{\"jsonrpc\":\"2.0\",\"id\":%s,\"%s\":", json_text(id), member);
+}
+
+static void respond(struct connection *connection, json_object *id, const char *result)
+{
+    g_autofree char *head = reply_head(id, "result");
+    connection_send(connection, CHOICES(head, result, "}\n"));
+}
+
+char *call_error_line(json_object *id, const GError *error)
+{
+    g_autoptr(json_object) body = json_object_new_object();
+    g_autofree char *message = g_utf8_make_valid(error->message, -1), *head = reply_head(id, "error");
+    json_set_int(body, "code", error_code(error));
+    json_set_str(body, "message", message);
+    return g_strconcat(head, json_text(body), "}\n", NULL);
 }
 
 static void respond_error(struct connection *connection, json_object *id, const GError *error)
 {
-    g_autoptr(json_object) body = json_object_new_object();
-    g_autofree char *message = g_utf8_make_valid(error->message, -1);
-    json_set_int(body, "code", error_code(error));
-    json_set_str(body, "message", message);
-    respond(connection, id, "error", json_text(body));
+    g_autofree char *line = call_error_line(id, error);
+    connection_send(connection, CHOICES(line));
 }
 
 static void call_free(struct call *call)
@@ -51,7 +62,7 @@ static void end(struct call *call, const char *result, const GError *error)
         if (call->wants_reply && error)
             respond_error(call->connection, id, error);
         else if (call->wants_reply)
-            respond(call->connection, id, "result", result);
+            respond(call->connection, id, result);
         if (call->wants_reply && !error && call->length)
             connection_send_bytes(call->connection, call->bytes, call->length);
         connection_remove_call(call->connection, call);

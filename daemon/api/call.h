@@ -37,5 +37,7 @@ json_object *call_params(struct call *call);
 void call_dispatch(struct connection *connection, const char *line, size_t length);
 /* Answers a request that has no id to answer to. */
 void call_reject(struct connection *connection, const GError *error);
+/* The line that answers the request `id` with an error. */
+char *call_error_line(json_object *id, const GError *error);
 /* Tells the call that its connection has closed. */
 void call_orphan(struct call *call);

@@ -39,13 +39,18 @@ static json_object *describe_role(const struct role *role)
     return entry;
 }
 
-static void list_roles(struct call *call, json_object *params)
+json_object *catalog_roles(const char *cwd)
 {
-    g_autoptr(GPtrArray) roles = roles_list(json_str(params, "cwd"));
+    g_autoptr(GPtrArray) roles = roles_list(cwd);
     json_object *list = json_object_new_array();
     for (guint i = 0; i < roles->len; i++)
         json_object_array_add(list, describe_role(roles->pdata[i]));
-    reply_list(call, "roles", list);
+    return list;
+}
+
+static void list_roles(struct call *call, json_object *params)
+{
+    reply_list(call, "roles", catalog_roles(json_str(params, "cwd")));
 }
 
 static json_object *describe_harness(const char *id, char *const *env, const char *cwd, const char *usual)
@@ -74,11 +79,10 @@ static json_object *describe_harness(const char *id, char *const *env, const cha
     return entry;
 }
 
-static void list_harnesses(struct call *call, json_object *params)
+json_object *catalog_harnesses(char *const *env, const char *cwd)
 {
-    g_auto(GStrv) env = env_of_client(json_get(params, "environ"));
     g_auto(GStrv) ids = harness_ids();
-    const char *cwd = json_str(params, "cwd"), *usual = json_str(config(), "harness");
+    const char *usual = json_str(config(), "harness");
     cwd = cwd && g_path_is_absolute(cwd) ? cwd : "/";
     const struct harness *harness = usual ? harness_find(usual, NULL) : harness_default(env, cwd, NULL);
     usual = harness ? harness->id : NULL;
@@ -86,7 +90,13 @@ static void list_harnesses(struct call *call, json_object *params)
     json_object *list = json_object_new_array();
     for (char **id = ids; *id; id++)
         json_object_array_add(list, describe_harness(*id, env, cwd, usual));
-    reply_list(call, "harnesses", list);
+    return list;
+}
+
+static void list_harnesses(struct call *call, json_object *params)
+{
+    g_auto(GStrv) env = env_of_client(json_get(params, "environ"));
+    reply_list(call, "harnesses", catalog_harnesses(env, json_str(params, "cwd")));
 }
 
 static const struct field role_entry[] = {

@@ -1,6 +1,7 @@
 /* Methods about the daemon itself. */
 #include "daemon/api/methods.h"
 
+#include "common/paths.h"
 #include "daemon/agent/recover.h"
 #include "daemon/agent/remove.h"
 #include "daemon/agent/stop.h"
@@ -8,6 +9,7 @@
 #include "daemon/job/listing.h"
 #include "daemon/os/log.h"
 #include "daemon/os/loop.h"
+#include "daemon/os/service.h"
 #include "daemon/tmux/control.h"
 
 #include <signal.h>
@@ -18,6 +20,10 @@ static void ping(struct call *call, json_object *params)
     json_object *result = json_object_new_object();
     json_set_str(result, "version", SUBAGENT_VERSION);
     json_set_int(result, "pid", getpid());
+    json_set_bool(result, "service", service_is_managed());
+    json_set_str(result, "config_dir", path_config_dir());
+    json_set_str(result, "state_dir", path_state_dir());
+    json_set_str(result, "path", g_getenv("PATH"));
     call_reply(call, result);
 }
 
@@ -88,6 +94,10 @@ static void collect(struct call *call, json_object *params)
 static const struct field ping_result[] = {
     {"version", FIELD_STRING, NULL, FIELD_REQUIRED},
     {"pid", FIELD_INT, NULL, FIELD_REQUIRED},
+    {"service", FIELD_BOOL, "Whether systemd manages it", FIELD_REQUIRED},
+    {"config_dir", FIELD_PATH, NULL, FIELD_REQUIRED},
+    {"state_dir", FIELD_PATH, NULL, FIELD_REQUIRED},
+    {"path", FIELD_PATH, "Where it looks for tmux and the notify command", FIELD_NULLABLE},
     {0},
 };
 

@@ -20,5 +20,9 @@ json_object *methods_describe(void);
 /* The parameters that say where and as whom a client runs: `cwd` and `environ`. */
 extern const struct field caller_fields[];
 
+/* The arrays that role.list and harness.list give. */
+json_object *catalog_roles(const char *cwd);
+json_object *catalog_harnesses(char *const *env, const char *cwd);
+
 /* What daemon.reload does, for SIGHUP. */
 bool daemon_reload(GError **error);

@@ -6,3 +6,5 @@
 /* The caller holds the state directory's lock. */
 bool server_start(GError **error);
 void server_stop(void);
+/* For a daemon that cannot start: gives the reason to the clients that wait at a socket of systemd's. */
+void server_turn_away(const GError *reason);

@@ -16,7 +16,8 @@ int64_t transport_patience(const char *host)
 static struct link *open_local(char *const *env, bool starts_job, const struct link_handlers *handlers,
                                void *data, GError **error)
 {
-    struct command command = {.argv = CHOICES("/bin/sh"), .env = starts_job ? env : NULL};
+    struct command command = {
+        .argv = CHOICES("/bin/sh"), .env = starts_job ? env : NULL, .survives_as = starts_job ? "job" : NULL};
     return link_open(command, 0, handlers, data, error);
 }
 

@@ -4,6 +4,7 @@
 #include "common/file.h"
 #include "common/runner.h"
 #include "daemon/os/loop.h"
+#include "daemon/os/service.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -57,17 +58,18 @@ static pid_t spawn(const struct command *command, GError **error)
     g_autofree char *program = env_find_program(env, cwd, command->argv[0], error);
     if (!program)
         return -1;
-    g_autoptr(GPtrArray) argv = g_ptr_array_new();
-    g_ptr_array_add(argv, program);
-    for (const char *const *word = command->argv + 1; *word; word++)
-        g_ptr_array_add(argv, (void *)*word);
-    g_ptr_array_add(argv, NULL);
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    if (command->survives_as)
+        env = service_escape(command->survives_as, words, env);
+    g_strv_builder_add(words, program);
+    g_strv_builder_addv(words, (const char **)command->argv + 1);
+    g_auto(GStrv) argv = g_strv_builder_end(words);
 
     GSpawnFlags flags = G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_CLOEXEC_PIPES |
                         (command->out ? 0 : G_SPAWN_STDOUT_TO_DEV_NULL) |
                         (command->err ? 0 : G_SPAWN_STDERR_TO_DEV_NULL);
     pid_t pid;
-    return g_spawn_async_with_fds(cwd, (char **)argv->pdata, env, flags, in_child, (void *)command, &pid,
+    return g_spawn_async_with_fds(cwd, argv, env, flags, in_child, (void *)command, &pid,
                                   command->in ? command->in : -1, command->out ? command->out : -1,
                                   command->err ? command->err : -1, error)
                ? pid

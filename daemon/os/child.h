@@ -13,6 +13,7 @@ struct command {
     const char *cwd;         /* NULL for "/" */
     int in, out, err;        /* descriptors to give it; 0 means /dev/null, or a capture under child_run */
     bool dies_with_daemon;
+    const char *survives_as; /* a word for its kind, if it must outlive even a daemon that systemd stops */
 };
 
 /* `status` is a wait(2) status. The child is freed when this returns. */

@@ -9,6 +9,14 @@ static sqlite3 *db;
 static GHashTable *statements;
 static GError *failure;
 
+static bool damaged(const char *cause)
+{
+    return fail(&failure, ERR_STORAGE,
+                "%s is damaged (%s); agents keep running and nothing was deleted. Restore it from a backup "
+                "or with sqlite3's .recover, or move it aside to start afresh",
+                sqlite3_db_filename(db, NULL), cause);
+}
+
 static bool check(int result)
 {
     if (result == SQLITE_OK || result == SQLITE_ROW || result == SQLITE_DONE)
@@ -17,11 +25,7 @@ static bool check(int result)
         return false;
     const char *path = sqlite3_db_filename(db, NULL), *cause = sqlite3_errmsg(db);
     if (result == SQLITE_CORRUPT || result == SQLITE_NOTADB)
-        return fail(
-            &failure, ERR_STORAGE,
-            "%s is damaged (%s); agents keep running and nothing was deleted. Restore it from a backup "
-            "or with sqlite3's .recover, or move it aside to start afresh",
-            path, cause);
+        return damaged(cause);
     if (result == SQLITE_IOERR || result == SQLITE_CANTOPEN)
         return fail(&failure, ERR_STORAGE, "%s: %s (%s)", path, cause, g_strerror(sqlite3_system_errno(db)));
     return fail(&failure, ERR_STORAGE, "%s: %s", path, cause);
@@ -148,12 +152,18 @@ void store_shrink(void)
     sqlite3_exec(db, "PRAGMA incremental_vacuum", NULL, NULL, NULL);
 }
 
-static void migrate(const char *path)
+static int64_t read_format(const char *path)
 {
     int64_t version = store_get_int("PRAGMA user_version", "");
     if (!failure && (version < 0 || version > migration_count))
         fail(&failure, ERR_STORAGE, "%s has format %d, from a newer subagentd; this one reads up to %d", path,
              (int)version, migration_count);
+    return version;
+}
+
+static void migrate(const char *path)
+{
+    int64_t version = read_format(path);
     if (failure || version == migration_count)
         return;
     g_autofree char *stamp = g_strdup_printf("PRAGMA user_version = %d", migration_count);
@@ -168,16 +178,37 @@ static void finalize(void *statement)
     sqlite3_finalize(statement);
 }
 
+static void connect_to(const char *path, int mode)
+{
+    statements = g_hash_table_new_full(NULL, NULL, NULL, finalize);
+    check(sqlite3_open_v2(path, &db, mode | SQLITE_OPEN_NOMUTEX, NULL));
+    run_script("PRAGMA busy_timeout = 100");
+}
+
 bool store_open(const char *path, GError **error)
 {
     /* SQLite would make the file readable by others, and gives its write-ahead log the same mode. */
     int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     fd_close(&fd);
-    statements = g_hash_table_new_full(NULL, NULL, NULL, finalize);
-    check(sqlite3_open_v2(path, &db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL));
-    run_script("PRAGMA busy_timeout = 100; PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL;"
+    connect_to(path, SQLITE_OPEN_READWRITE);
+    run_script("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL;"
                "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -512; PRAGMA journal_size_limit = 4194304");
     migrate(path);
+    return store_commit(error);
+}
+
+bool store_open_to_read(const char *path, GError **error)
+{
+    connect_to(path, SQLITE_OPEN_READONLY);
+    read_format(path);
+    return store_commit(error);
+}
+
+bool store_verify(GError **error)
+{
+    g_autofree char *verdict = store_get_text("PRAGMA quick_check(1)", "");
+    if (verdict && !g_str_equal(verdict, "ok"))
+        damaged(verdict);
     return store_commit(error);
 }
 

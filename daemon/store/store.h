@@ -13,6 +13,10 @@
 #include <sqlite3.h>
 
 bool store_open(const char *path, GError **error);
+/* Beside a daemon that may be running: makes, migrates and changes nothing. */
+bool store_open_to_read(const char *path, GError **error);
+/* Reads the whole database, looking for damage. */
+bool store_verify(GError **error);
 void store_close(void);
 
 /* `g_autoptr(store_rows) rows = store_query(...); while (store_next(rows)) ...`. One run of an `sql` at a

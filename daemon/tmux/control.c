@@ -9,6 +9,7 @@
 #include "common/text.h"
 #include "daemon/os/child.h"
 #include "daemon/os/loop.h"
+#include "daemon/os/service.h"
 #include "daemon/tmux/protocol.h"
 
 #include <errno.h>
@@ -158,10 +159,15 @@ static bool start_client(GError **error)
 
     /* The client needs a session to stay in. Its one pane dies at once, and remains. */
     g_autofree char *conf = path_packaged("tmux.conf");
-    g_auto(GStrv) env = server_environment();
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_auto(GStrv) env = service_start_tmux(words, server_environment());
+    /* With -N it cannot start a server in the service's cgroup, whatever has become of the unit's. */
+    g_strv_builder_add_many(words, "tmux", service_is_managed() ? "-uN" : "-u", "-S", tmux_socket(), "-f",
+                            conf, "-C", "new-session", "-A", "-s", "_subagentd", "-f",
+                            "no-output,ignore-size", "true", "placeholder", NULL);
+    g_auto(GStrv) argv = g_strv_builder_end(words);
     struct command command = {
-        .argv = CHOICES("tmux", "-u", "-S", tmux_socket(), "-f", conf, "-C", "new-session", "-A", "-s",
-                        "_subagentd", "-f", "no-output,ignore-size", "true", "placeholder"),
+        .argv = (const char *const *)argv,
         .env = env,
         .in = theirs,
         .out = theirs,

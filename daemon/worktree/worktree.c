@@ -121,6 +121,8 @@ static bool start_helper(struct operation *operation, GError **error)
         operation->log ? open(operation->log, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600) : -1;
     g_autofree char *helper = path_helper("subagent-git");
     struct command command = {(const char *[]){helper, operation->name, NULL}, .in = in, .err = MAX(log, 0)};
+    /* Half a merge would be left in the user's own checkout. */
+    command.survives_as = g_str_equal(operation->name, "merge") ? "merge" : NULL;
     operation->child = child_run(&command, on_helper_done, operation);
     return true;
 }

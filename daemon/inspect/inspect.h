@@ -1,0 +1,10 @@
+/*
+ * `subagentd --inspect SUBJECT` prints, as JSON, what completion and `doctor` need to know. It reads the
+ * files and the database as the daemon would, but changes nothing and needs no daemon, so it works when that
+ * is down, stuck or unable to start.
+ */
+#pragma once
+
+#include "common/error.h"
+
+bool inspect(const char *subject, GError **error);
