@@ -81,8 +81,11 @@ enum screen_kind {
 
 /* A person's answer to a REPORT_BLOCKED, and what the harness makes of it. */
 struct answer {
-    json_object *
-        request; /* `id`, `kind`, `text`, `detail`, and `hidden` while the hook still holds the dialog back */
+    /*
+     * `id`, `kind`, `text` and `detail`; `hidden` while the hook still holds the dialog back, and `shown`
+     * once that dialog has been seen on the screen.
+     */
+    json_object *request;
     enum {
         ANSWER_ALLOW,
         ANSWER_DENY,
