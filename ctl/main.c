@@ -1,5 +1,6 @@
 /* subagentctl: finds the command, checks its arguments, runs it, and reports its error. */
 #include "ctl/cli/args.h"
+#include "ctl/cli/complete.h"
 #include "ctl/cli/help.h"
 #include "ctl/render/output.h"
 
@@ -27,6 +28,10 @@ static int run(char **words, GError **error)
     if (!words[0]) {
         help_print_overview(stderr);
         return 2;
+    }
+    if (strcmp(words[0], "__complete") == 0) {
+        complete(words + 1);
+        return 0;
     }
     if (strcmp(words[0], "--version") == 0)
         return puts("subagentctl " SUBAGENT_VERSION) < 0;

@@ -6,6 +6,7 @@ import pytest
 
 from support import hosts, programs
 from support.box import Box
+from support.login import Login, Unavailable
 from support.model import Model
 from support.standin import StandIn
 
@@ -37,6 +38,16 @@ def serve(box):
     yield start
     for server in servers:
         server.close()
+
+
+@pytest.fixture
+def login():
+    try:
+        opened = Login()
+    except Unavailable as reason:
+        pytest.skip(str(reason))
+    with opened:
+        yield opened
 
 
 @pytest.fixture
@@ -82,6 +93,7 @@ def pytest_make_collect_report():
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item):
     report = yield
-    if report.failed and report.when == "call" and "box" in item.funcargs:
-        report.sections.append(("the box", item.funcargs["box"].describe()))
+    if report.failed and report.when == "call":
+        for name in {"box", "login"} & item.funcargs.keys():
+            report.sections.append((f"the {name}", item.funcargs[name].describe()))
     return _forbid_skip(report)

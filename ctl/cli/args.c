@@ -111,8 +111,7 @@ static bool check_operands(const struct args *args, GError **error)
     return args_misused(args, error, "unexpected argument \"%s\"", args->operands[at]);
 }
 
-/* A lone dash is an operand, and so is prose that starts with one, such as a list. */
-static bool is_flag(const char *word)
+bool args_is_flag(const char *word)
 {
     if (word[0] != '-' || !word[1])
         return false;
@@ -129,7 +128,7 @@ bool args_parse(struct args *args, const struct command *command, char *const *w
     g_autoptr(GPtrArray) flags = command_flags(command);
     bool flags_ended = false;
     for (char *const *word = words; *word; word++) {
-        if (flags_ended || !is_flag(*word))
+        if (flags_ended || !args_is_flag(*word))
             args->operands[args->count++] = *word;
         else if (strcmp(*word, "--") == 0)
             flags_ended = true;

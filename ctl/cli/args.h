@@ -17,6 +17,9 @@ void args_clear(struct args *args);
 typedef struct args args_t;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(args_t, args_clear)
 
+/* A lone dash is an operand, and so is prose that starts with one, such as a list. */
+bool args_is_flag(const char *word);
+
 /* By a flag's name. The last one given counts. */
 bool args_has(const struct args *args, const char *name);
 const char *args_value(const struct args *args, const char *name);

@@ -22,6 +22,7 @@ enum value_kind {
     VALUE_HOST,
     VALUE_REVISION,
     VALUE_COMMAND,
+    VALUE_PROGRAM, /* another program's command line */
 };
 
 enum value_traits {
@@ -47,6 +48,7 @@ struct operand {
     enum value_kind kind;
     unsigned traits;
     const char *const *choices;
+    const char *const *usual; /* what to complete where any text will do */
 };
 
 struct example {

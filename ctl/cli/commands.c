@@ -8,6 +8,7 @@
 extern const struct command answer_command;
 extern const struct command attach_command;
 extern const struct command diff_command;
+extern const struct command doctor_command;
 extern const struct command events_command;
 extern const struct command exec_command;
 extern const struct command gc_command;
@@ -45,8 +46,8 @@ const struct command_section command_sections[] = {
                        &attach_command, &events_command)},
     {"Steer", COMMANDS(&answer_command, &interrupt_command, &stop_command, &resume_command)},
     {"Finish", COMMANDS(&diff_command, &merge_command, &rm_command, &restore_command, &gc_command)},
-    {"Set up",
-     COMMANDS(&roles_command, &harnesses_command, &reload_command, &shutdown_command, &help_command)},
+    {"Set up", COMMANDS(&roles_command, &harnesses_command, &doctor_command, &reload_command,
+                        &shutdown_command, &help_command)},
     {"For programs", COMMANDS(&rpc_command, &signal_command)},
     {0},
 };

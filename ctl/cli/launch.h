@@ -3,7 +3,7 @@
 
 #include "ctl/cli/args.h"
 
-#define LAUNCH_OPERANDS OPERANDS({"COMMAND", VALUE_TEXT, VALUE_MANY})
+#define LAUNCH_OPERANDS OPERANDS({"COMMAND", VALUE_PROGRAM, VALUE_MANY})
 /* clang-format off */
 #define LAUNCH_FLAGS \
     {"on", VALUE_HOST, "HOST", "Run it on this SSH host; \"local\" by default", "host"}, \
