@@ -3,8 +3,17 @@
 #include "daemon/git/operations.h"
 #include "daemon/git/tree.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+/* A checkout on all cores ("0") is quicker, but takes more work in all, so on a busy machine it is slower. */
+static const char *default_workers(void)
+{
+    double load = 0;
+    getloadavg(&load, 1);
+    return load > 2.0 * g_get_num_processors() ? "1" : "0";
+}
 
 static void add_worktree(const struct survey *survey)
 {
@@ -21,7 +30,7 @@ static void add_worktree(const struct survey *survey)
     git(is_checkout(tree_field("source")) ? AT(tree_field("source")) : tree.repo, "worktree", "add",
         "--quiet", "--no-checkout", tree.path, tree.branch);
     unlock(tree.repo.dir);
-    const char *workers = git_try(tree.here, "config", "checkout.workers") ?: "0";
+    const char *workers = git_try(tree.here, "config", "checkout.workers") ?: default_workers();
     git(tree.here, "-c", format("checkout.workers=%s", workers), "read-tree", "--reset", "-u",
         "--no-recurse-submodules", "HEAD");
 }
