@@ -201,7 +201,7 @@ KINDS = {
     "separate git directory": "git clone -q --separate-git-dir elsewhere work other",
     "submodule": "git init -q outer; git -C outer -c protocol.file.allow=always submodule add -q $HOME/work inner;"
     " ln -s outer/inner other",
-    "sha256": "git init -q --object-format=sha256 other; cd other; cp ../work/README .; git add .; git commit -qm Start",
+    "sha256": "git init -q --object-format=sha256 other; cd other; cp ../work/R* .; git add .; git commit -qm Start",
     "split index": "git clone -q -c core.splitIndex=true -c core.untrackedCache=true work other",
     "crlf": "git clone -q -c core.autocrlf=true -c core.safecrlf=true work other",
     "own merge habits": "git clone -q -c merge.ff=false -c branch.main.mergeOptions='--squash --no-commit' work other",
