@@ -71,7 +71,7 @@ struct agent *spawn_agent(const struct spawn *spawn, GError **error)
 {
     json_object *spec = spawn->plan->spec;
     int64_t depth = spawn->parent ? spawn->parent->rec.depth + 1 : 1, limit = json_int(config(), "max_depth");
-    if (limit && depth > limit) {
+    if (spawn->parent && limit && depth > limit) {
         fail(error, ERR_LIMIT, "agents may be nested %" PRId64 " deep (max_depth), and %.8s is at that depth",
              limit, spawn->parent->rec.id);
         return NULL;

@@ -15,5 +15,5 @@ struct waiter {
 /* Checks at once. Returns NULL if that was enough, or else the waiter, which holds a reference to its agent.
  */
 struct waiter *waiters_add(const struct waiter *model);
-void waiters_cancel(void *waiter);
+void waiters_cancel(void *data);
 void waiters_wake(struct agent *agent);
