@@ -51,6 +51,7 @@ struct agent {
     } launch;
     struct {
         int64_t since, stroke_at;
+        bool repeated;
     } delivery;
     struct {
         struct operation *making;

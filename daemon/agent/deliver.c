@@ -20,6 +20,7 @@
 #define BLANK_LIMIT (2 * MINUTE)
 enum {
     STILL_MS = 5000,
+    DROPPED_MS = 3000,
     ENTER_REPEAT_MS = 500,
     MAX_ENTERS = 4
 };
@@ -121,6 +122,7 @@ static bool begin_sending(struct agent *agent)
     agent_note(agent, NULL, NULL);
     agent->rec.phase = PHASE_SENDING;
     agent->rec.deliveries++;
+    agent->delivery.repeated = false;
     agent->delivery.since = agent->delivery.stroke_at = now_ms();
     return agent_commit(agent, NULL);
 }
@@ -183,6 +185,9 @@ static void send_text(struct agent *agent)
         return;
     g_autofree char *text = strokes_safe_text(raw);
     g_autoptr(GArray) strokes = strokes_new();
+    /* In case the first paste is only late. */
+    if (agent->delivery.repeated)
+        strokes_add_keys(strokes, agent->harness->clear_keys);
     if (agent->harness->compose)
         agent->harness->compose(agent_session(agent), text, strokes);
     else
@@ -227,6 +232,11 @@ static bool step_terminal(struct agent *agent)
         if (agent->rec.phase == PHASE_PENDING && !begin_sending(agent))
             return false;
         if (agent->rec.phase == PHASE_SENDING)
+            send_text(agent);
+    } else if (enters == 0 && kind == SCREEN_INPUT && agent->harness->drops_pastes &&
+               !agent->delivery.repeated) {
+        agent->delivery.repeated = agent_due(agent, agent->delivery.stroke_at + DROPPED_MS);
+        if (agent->delivery.repeated)
             send_text(agent);
     } else if (enters >= 0 && now_ms() > agent->delivery.stroke_at + ACCEPT_LIMIT) {
         give_up(agent, "delivery_unknown", "the program did not confirm the prompt", screen);

@@ -75,7 +75,15 @@ def test_a_person_in_the_window(box, model, program):
     def submit(text):
         box.tmux("set-buffer", text, ";", "paste-buffer", "-dp", "-t", pane)
         until_shown(box, agent, text)
-        box.tmux("send-keys", "-t", pane, "Enter")
+        latest = box.status(agent)["prompt"]
+
+        def taken():
+            # An Enter right after a paste may count as a line break.
+            box.tmux("send-keys", "-t", pane, "Enter")
+            with contextlib.suppress(TimeoutError):
+                return until(lambda: box.status(agent)["prompt"] > latest, timeout=2)
+
+        until(taken)
 
     submit(f"Hello. {typed}")
     box.until_status(agent, prompt=2)

@@ -1,12 +1,14 @@
 /*
- * Gemini CLI rewinds its session to before a prompt that fails or is cancelled. The memo holds `first`, the
- * id of the oldest prompt that the session still has, and for the current prompt: saved               its id,
- * while the session has it response, counted   the id of the latest model response, which is written again as
- * its tools run, and whether it has been reported as a turn answer, error       that response's text, and the
- * provider's message if a request has failed since ended               AfterAgent has run, which another hook
- * may yet overrule request, asked_at   what Notification said of a dialog that may not be drawn yet, and when
- *   asking              a dialog has been reported
- *   idle_since          the title has said so since then
+ * Gemini CLI rewinds its session to before a prompt that fails or is cancelled. The memo holds:
+ *
+ * - `first` and `saved`: the ids of the oldest prompt and of the current one, while the session has them
+ * - `started` and `loading`: SessionStart has run; a resumed session is still being read
+ * - `response`: the id of the latest, which is written again as its tools run; `counted` once it is a turn
+ * - `answer`: that response's text; `error`: the provider's message, if a request has failed since
+ * - `ended`: AfterAgent has run, which another hook may yet overrule
+ * - `request` and `asked_at`: what Notification said of a dialog that may not be drawn yet, and when
+ * - `asking`: a dialog has been reported
+ * - `idle_since`: the screen has shown no work since then
  */
 #include "common/duration.h"
 #include "common/schema.h"
@@ -16,7 +18,9 @@
 
 enum {
     REDRAW_MS = 100,
-    SILENT_END_MS = 3000
+    DRAFT_END_MS = 1000,
+    SILENT_END_MS = 3000,
+    STALE_TITLE_MS = 60000, /* the time limit of a hook */
 };
 
 static void forget(struct session *session, const char *const *keys)
@@ -106,12 +110,20 @@ static void follow_session(struct session *session, json_object *payload)
     REPORT(session, REPORT_SESSION, .id = id, .path = json_str(payload, "transcript_path"));
 }
 
+/* The input box comes before a resumed session has loaded, and is then taken away with what was pasted. */
+static void check_ready(struct session *session)
+{
+    if (json_flag(session->memo, "started") && !json_flag(session->memo, "loading"))
+        REPORT(session, REPORT_READY);
+}
+
 void gemini_on_hook(struct session *session, json_object *record)
 {
     json_object *payload = json_get(record, "payload");
     if (json_is(payload, "hook_event_name", "SessionStart")) {
         follow_session(session, payload);
-        REPORT(session, REPORT_READY);
+        json_set_bool(session->memo, "started", true);
+        check_ready(session);
     } else if (json_is(payload, "hook_event_name", "BeforeAgent")) {
         follow_session(session, payload);
         FORGET(session, "saved", "answer", "error", "ended", "request", "asking", "idle_since");
@@ -130,6 +142,7 @@ void gemini_on_hook(struct session *session, json_object *record)
     } else if (json_is(payload, "hook_event_name", "AfterAgent")) {
         count_turn(session, true);
         json_set_bool(session->memo, "ended", true);
+        FORGET(session, "idle_since");
     } else if (json_is(payload, "hook_event_name", "SessionEnd") && json_flag(session->memo, "ended")) {
         finish(session);
     }
@@ -157,7 +170,7 @@ static void take_response(struct session *session, json_object *line)
         return;
     count_turn(session, false);
     g_autofree char *text = content_text(line);
-    FORGET(session, "counted", "error");
+    FORGET(session, "counted", "error", "request");
     json_set_str(session->memo, "response", id);
     json_set_str(session->memo, "answer", text);
     if (*text)
@@ -182,6 +195,10 @@ bool gemini_lost_prompt(const struct session *session)
 
 void gemini_on_line(struct session *session, json_object *line)
 {
+    if (json_str(json_get(line, "$set"), "sessionId") && json_flag(session->memo, "loading")) {
+        FORGET(session, "loading");
+        check_ready(session);
+    }
     track_prompts(session, line);
     if (!session->working || json_is(line, "type", "user"))
         return;
@@ -209,7 +226,16 @@ static void show_request(struct session *session, const struct screen *screen, e
                    : kind == SCREEN_LOGIN ? "login"
                                           : "dialog",
            .text = request && *request ? request : shown);
-    FORGET(session, "request");
+}
+
+/* For how long a screen that shows no work has to stay so. A draft may be our prompt, on a frame that is
+ * late. */
+static int64_t proof_of_end(struct session *session, const struct screen *screen, enum screen_kind kind)
+{
+    bool ended = json_flag(session->memo, "ended");
+    if (!g_str_has_prefix(screen->title, "◇"))
+        return ended ? STALE_TITLE_MS : DAY;
+    return !ended ? SILENT_END_MS : kind == SCREEN_DRAFT ? DRAFT_END_MS : 0;
 }
 
 /* No hook tells of a dialog's end, nor of the dialogs about quota and loops. */
@@ -223,17 +249,18 @@ void gemini_on_screen(struct session *session, const struct screen *screen)
             show_request(session, screen, kind);
         return;
     }
-    if (asking) {
-        FORGET(session, "asking");
+    if (asking && kind != SCREEN_UNKNOWN) {
+        FORGET(session, "asking", "request");
         REPORT(session, REPORT_UNBLOCKED);
     }
-    int64_t since = json_int(session->memo, "idle_since");
-    if (!gemini_is_idle(screen))
+    if (kind != SCREEN_INPUT && kind != SCREEN_DRAFT) {
         FORGET(session, "idle_since");
-    else if (json_flag(session->memo, "ended") || (since && now_ms() > since + SILENT_END_MS))
-        finish(session);
-    else if (!since)
+        return;
+    }
+    if (!json_int(session->memo, "idle_since"))
         json_set_int(session->memo, "idle_since", now_ms());
+    if (now_ms() >= json_int(session->memo, "idle_since") + proof_of_end(session, screen, kind))
+        finish(session);
 }
 
 bool gemini_answer(struct session *session, struct answer *answer, GError **error)
@@ -242,6 +269,7 @@ bool gemini_answer(struct session *session, struct answer *answer, GError **erro
         return fail(error, ERR_REFUSED, "this dialog of Gemini CLI takes keys; use --keys, or attach");
     if (answer->verdict == ANSWER_TEXT)
         return fail(error, ERR_REFUSED, "Gemini CLI takes only allow or deny; deny, then send your text");
+    FORGET(session, "request");
     /* By number, since a person may have moved the selection. */
     strokes_add(answer->strokes, STROKE_KEY, answer->verdict == ANSWER_ALLOW ? "1" : "Escape");
     return true;

@@ -1,4 +1,4 @@
-/* Gemini CLI: hooks in the settings of a home of its own, its session file, and its window's title. */
+/* Gemini CLI: hooks in the settings of a home of its own, its session file, and its screen. */
 #pragma once
 
 #include "daemon/harness/profile.h"
@@ -6,10 +6,10 @@
 extern const struct harness gemini_harness;
 
 extern const struct profile gemini_profile;
+bool gemini_setup(struct session *session, struct launch *launch, GError **error);
 bool gemini_launch(struct session *session, struct launch *launch, GError **error);
 
 enum screen_kind gemini_read_screen(const struct screen *screen);
-bool gemini_is_idle(const struct screen *screen);
 void gemini_compose(struct session *session, const char *text, GArray *strokes);
 
 void gemini_on_hook(struct session *session, json_object *record);

@@ -1,3 +1,5 @@
+#include "common/file.h"
+#include "common/limits.h"
 #include "common/paths.h"
 #include "common/schema.h"
 #include "daemon/config/foreign.h"
@@ -130,6 +132,22 @@ static const struct part parts[] = {
 
 const struct profile gemini_profile = {"GEMINI_CLI_HOME", "", ".gemini", .always = true, .parts = parts};
 
+/* The role is an extension's context file, which leaves the user's GEMINI.md as it is. */
+bool gemini_setup(struct session *session, struct launch *launch, GError **error)
+{
+    g_autofree char *source = g_build_filename(session->dir, ROLE_FILE, NULL);
+    g_autofree char *role = file_read(source, LIMIT_CONFIG_FILE, NULL, NULL);
+    if (!role)
+        return true;
+    g_autofree char *dir = profile_file(&gemini_profile, session, "extensions/subagentd-role");
+    g_autofree char *manifest = g_build_filename(dir, "gemini-extension.json", NULL);
+    g_autofree char *context = g_build_filename(dir, ROLE_FILE, NULL);
+    return path_make_private(dir, error) && file_write(context, role, -1, error) &&
+           file_write(manifest,
+                      "{\"name\":\"subagentd-role\",\"version\":\"1\",\"contextFileName\":\"" ROLE_FILE "\"}",
+                      -1, error);
+}
+
 bool gemini_launch(struct session *session, struct launch *launch, GError **error)
 {
     static const char *const modes[][2] = {
@@ -144,7 +162,10 @@ bool gemini_launch(struct session *session, struct launch *launch, GError **erro
     if (json_str(session->spec, "model"))
         g_strv_builder_add_many(launch->argv, "--model", json_str(session->spec, "model"), NULL);
     /* It cannot resume a session in which nothing was said, as after a person's /clear. */
-    if (launch->resume && json_str(session->memo, "first"))
+    bool resume = launch->resume && json_str(session->memo, "first");
+    json_set_bool(session->memo, "loading", resume);
+    json_set_bool(session->memo, "started", false);
+    if (resume)
         g_strv_builder_add_many(launch->argv, "--resume", session->session_id, NULL);
     return true;
 }

@@ -7,11 +7,6 @@ static bool matches(const char *pattern, const char *text)
     return g_regex_match_simple(pattern, text, G_REGEX_RAW | G_REGEX_MULTILINE, 0);
 }
 
-bool gemini_is_idle(const struct screen *screen)
-{
-    return g_str_has_prefix(screen->title, "◇");
-}
-
 /* The last row that starts like the input box, whose sign shows its mode. Earlier prompts look the same. */
 static const char *input_row(const char *text)
 {
@@ -26,18 +21,19 @@ enum screen_kind gemini_read_screen(const struct screen *screen)
 {
     const char *box = input_row(screen->text), *corner = g_strrstr(screen->text, "╰");
     const char *top = g_strrstr(screen->text, "╭"), *frame = top ? top : screen->text;
-    if (g_str_has_prefix(screen->title, "✋"))
-        return SCREEN_DIALOG;
     /* A dialog takes the box's place. Notices and tools have frames too, but offer no choice. */
     if (corner && (!box || box < corner)) {
         if (matches("How would you like to authenticate|Enter Gemini API Key", frame))
             return SCREEN_LOGIN;
-        return matches("│ +● +\\d\\. ", frame) ? SCREEN_DIALOG : SCREEN_UNKNOWN;
+        return g_str_has_prefix(screen->title, "✋") || matches("│ +● +\\d\\. ", frame) ? SCREEN_DIALOG
+                                                                                       : SCREEN_UNKNOWN;
     }
     if (!box)
         return SCREEN_UNKNOWN;
-    if (!gemini_is_idle(screen))
-        return matches("^(✦|⏲)", screen->title) ? SCREEN_BUSY : SCREEN_UNKNOWN;
+    /* By the status row, since the title can miss a change, and also asks for action during a quiet command.
+     */
+    if (matches("\\(esc to cancel, \\d.*\\n─", screen->text))
+        return SCREEN_BUSY;
     return matches("\\A [>*] {3}Type your message or @path/to/file *$", box) ? SCREEN_INPUT : SCREEN_DRAFT;
 }
 

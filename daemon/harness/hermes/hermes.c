@@ -7,6 +7,7 @@
 #include "daemon/harness/hooks.h"
 #include "daemon/harness/profile.h"
 
+#include <string.h>
 #include <unistd.h>
 
 #define PLUGIN "subagentd"
@@ -87,6 +88,11 @@ static bool hermes_launch(struct session *session, struct launch *launch, GError
     return true;
 }
 
+static enum screen_kind hermes_read_screen(const struct screen *screen)
+{
+    return strstr(screen->text, "Run setup now? [Y/n]") ? SCREEN_LOGIN : SCREEN_UNKNOWN;
+}
+
 const struct harness hermes_harness = {
     .id = "hermes",
     .program = "hermes",
@@ -102,4 +108,5 @@ const struct harness hermes_harness = {
     .profile = &profile,
     .setup = hermes_setup,
     .launch = hermes_launch,
+    .read_screen = hermes_read_screen,
 };
