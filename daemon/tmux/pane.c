@@ -87,8 +87,10 @@ static void on_look(const struct tmux_reply *reply, void *data)
 
 void pane_look(struct pane pane, pane_sight_fn *on_sight, void *data)
 {
+    /* A server that is going down still answers for a moment, without our session. It counts as gone. */
     g_autofree char *command = g_strdup_printf(
-        "display -p -t '%s' \"#{pid}\\t#{cursor_x}\\t#{cursor_y}\\t#{window_active_clients}\\t#{@mark}\\t"
+        "display -p -t '%s' \"#{?#{N/s:_subagentd},#{pid},0}\\t"
+        "#{cursor_x}\\t#{cursor_y}\\t#{window_active_clients}\\t#{@mark}\\t"
         "#{pane_title}\\t#{pane_start_command}\" ; capture-pane -p -t '%s' ; capture-pane -pe -t '%s'",
         pane.id, pane.id, pane.id);
     struct look look = {g_strdup(pane.owner), on_sight, data};

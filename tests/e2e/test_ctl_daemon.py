@@ -136,3 +136,14 @@ def test_a_script_can_choose_the_key(box):
     ref = box.spawn("true", "--key", "nightly")
     assert box.spawn("true", "--key", "nightly") == ref
     assert [box.send(ref, "true", "--key", key) for key in ("a", "a", "b")] == ["2", "2", "3"]
+
+
+def test_a_daemon_on_another_socket_has_a_tmux_of_its_own(box):
+    latch = box.latch()
+    ref = box.spawn(f"{latch.command}; echo kept")
+    latch.reached()
+    private = {"SUBAGENT_SOCKET": box.root / "private.sock", "XDG_STATE_HOME": box.root / "private"}
+    box.wait(box.spawn("true", env=private), env=private)
+    box.ctl("shutdown", "--all", env=private)
+    latch.open()
+    assert box.wait(ref) == "kept"

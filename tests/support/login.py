@@ -24,9 +24,12 @@ done
 mount --bind "$1" /sys/fs/cgroup
 echo "{USER}:x:{UID}:{UID}::$HOME:/bin/bash" >>/etc/passwd
 echo "{USER}:x:{UID}:" >>/etc/group
-mkdir -p /run/systemd/system /run/systemd/journal
-install -d -m 700 -o {UID} -g {UID} /run/user/{UID}
-setpriv --reuid {UID} --regid {UID} --clear-groups /lib/systemd/systemd --user --log-target=console &
+mkdir -p /run/systemd/system /run/user
+install -d -m 700 -o {UID} -g {UID} /run/user/{UID} /run/systemd/journal
+as_user="setpriv --reuid {UID} --regid {UID} --clear-groups"
+# In place of journald: what the units print goes to the log as it is.
+SYSTEMD_LOG_LEVEL=err $as_user systemd-socket-activate -l /run/systemd/journal/stdout --accept --inetd sh -c 'cat >&2' &
+$as_user /lib/systemd/systemd --user --log-target=null &
 wait
 """
 
