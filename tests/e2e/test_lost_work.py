@@ -109,7 +109,7 @@ def test_random_work_survives_every_route(box, route):
     cases = [[step] for step in STEPS] + [chance.sample(list(STEPS), chance.randint(2, 5)) for _ in range(4)]
     for number, steps in enumerate(cases):
         tokens = {step: f"work{number}x{chance.getrandbits(32):08x}" for step in steps}
-        lasting = ["--branch", f"lasting{number}"] if chance.random() < 0.2 else []
+        lasting = ["--branch", f"lasting{number}"] if len(steps) > 1 and number % 2 else []
         agent = finished(box, "\n".join(f"T={tokens[step]}; {STEPS[step]}" for step in steps), *lasting)
         path = tree_of(box, agent)
         box.ctl("stop", agent)
