@@ -44,9 +44,14 @@ void action_answer(struct top *top, struct item *agent)
     }
     json_object *params = request_about(agent->id);
     json_set_str(params, "request", json_str(request, "id"));
+    /* A diff or a log may be covering the request. */
+    if (top->preview.view != VIEW_REQUEST) {
+        preview_unzoom(&top->preview);
+        preview_step(top);
+    }
     /* Nobody should allow what they cannot see the end of. */
-    if (top->preview.hidden_lines)
-        preview_zoom(&top->preview, top->preview.view);
+    if ((int)preview_lines(&top->preview, top->preview.width)->len >= top->preview.page_lines)
+        preview_zoom(&top->preview, VIEW_REQUEST);
     if (json_is(request, "kind", "permission"))
         prompt_open(&top->prompt, &permission, params, "Allow %s to do this?", item_name(agent));
     else

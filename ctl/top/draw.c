@@ -42,8 +42,8 @@ static void draw_header(struct top *top)
 void draw(struct top *top)
 {
     model_arrange(&top->model);
-    struct layout layout = layout_screen(LINES, COLS, (int)top->model.rows->len, draw_footer_lines(top, COLS),
-                                         top->preview.zoomed);
+    struct layout layout = layout_screen(LINES, COLS, (int)top->model.rows->len + top->model.headings,
+                                         draw_footer_lines(top, COLS), top->preview.zoomed);
     erase();
     draw_header(top);
     if (layout.list.height)

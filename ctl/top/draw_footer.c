@@ -11,7 +11,7 @@ static void draw_hint(struct pen *pen, const char *hint)
 {
     int key = (int)strcspn(hint, " ");
     if (pen->x + (int)strlen(hint) + 2 > pen->end)
-        return;
+        pen->end = pen->x;
     pen_print(pen, STYLE_CYAN, " %.*s", key, hint);
     pen_print(pen, STYLE_DIM, "%s ", hint + key);
 }

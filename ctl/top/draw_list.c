@@ -12,6 +12,7 @@ enum {
     ROLE_MOST = 12,
     FIGURE_WIDTH = 4, /* "100%" or "999k" */
     ROOMY = 110,
+    MARGINS = 2, /* for the selection's mark and the scroll bar */
 };
 
 static const char *const titles[CELLS] = {
@@ -157,10 +158,10 @@ static void draw_cell(struct pen *pen, const struct top *top, const struct item 
 static void draw_cells(struct pen pen, const struct top *top, const struct item *item,
                        const int widths[CELLS])
 {
-    bool roomy = pen.end - pen.x - 1 >= ROOMY;
-    struct pen ground = pen, mark = pen;
+    bool roomy = pen.end - pen.x - MARGINS >= ROOMY;
+    struct pen ground = pen;
     pen_fill(&ground, STYLE_PLAIN, " ");
-    pen_write(&mark, STYLE_CYAN, pen.selected ? "▌" : NULL);
+    pen_write(&pen, STYLE_CYAN, pen.selected ? "▌" : " ");
     for (enum cell cell = 0; cell < CELLS; cell++) {
         if (!widths[cell])
             continue;
@@ -201,12 +202,14 @@ void draw_list(struct top *top, struct area area)
     }
     top->page_rows = area.height - 1;
     top->first_row = layout_scroll(top->first_row, model->cursor, total, top->page_rows);
-    measure(model, area.width - 1, widths);
+    measure(model, area.width - MARGINS, widths);
     draw_cells(draw_line(area, 0), top, NULL, widths);
-    for (int line = 0; line < top->page_rows && top->first_row + line < total; line++) {
-        const struct row *row = &g_array_index(model->rows, struct row, top->first_row + line);
-        struct pen pen = draw_line(area, line + 1);
-        pen.selected = top->first_row + line == model->cursor;
+    bool airy = total + model->headings - 1 <= top->page_rows;
+    for (int index = top->first_row, line = 1; index < total && line < area.height; index++, line++) {
+        const struct row *row = &g_array_index(model->rows, struct row, index);
+        line += airy && index && !row->item;
+        struct pen pen = draw_line(area, line);
+        pen.selected = index == model->cursor;
         if (row->item)
             draw_cells(pen, top, row->item, widths);
         else

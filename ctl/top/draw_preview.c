@@ -82,13 +82,13 @@ void draw_preview(struct top *top, struct area area)
     bool is_help = preview->view == VIEW_HELP;
     g_autoptr(GPtrArray) lines = is_help ? help_lines() : g_ptr_array_ref(preview_lines(preview, body.width));
     preview->page_lines = body.height;
-    preview->hidden_lines = MAX((int)lines->len - body.height, 0);
-    preview->scroll = MIN(preview->scroll, preview->hidden_lines);
+    int hidden = MAX((int)lines->len - body.height, 0);
+    preview->scroll = MIN(preview->scroll, hidden);
     if (!area.height)
         return;
 
-    int first = preview_is_tail(preview) ? preview->hidden_lines - preview->scroll : preview->scroll;
-    bool tells = preview->hidden_lines && (preview->zoomed || !preview_is_tail(preview));
+    int first = preview_is_tail(preview) ? hidden - preview->scroll : preview->scroll;
+    bool tells = hidden && (preview->zoomed || !preview_is_tail(preview));
     g_autofree char *position =
         tells ? g_strdup_printf(" %d-%d/%u ", first + 1, first + body.height, lines->len) : g_strdup("");
     draw_title(draw_line(area, 0), top, is_help ? NULL : model_selected(&top->model), position);

@@ -87,8 +87,10 @@ static void show_help(struct top *top, struct item *item)
 static void apply_filter(struct top *top, const char *text)
 {
     model_filter(&top->model, text);
-    if (*text)
-        model_unselect(&top->model);
+    if (!*text)
+        return;
+    model_unselect(&top->model);
+    model_hold(&top->model);
 }
 
 static void ask_for_filter(struct top *top, struct item *item)
@@ -121,19 +123,24 @@ static void start_daemon(struct top *top, struct item *item)
 }
 
 const struct binding bindings[] = {
-    {'a', "a", "answer", "Answer its request or question", action_answer, is_asking},
-    {'\r', "Enter", "attach", "Attach to its window; detaching comes back here", action_attach, is_open},
-    {'d', "d", "diff", "Show its changes", show_diff, has_tree},
-    {'m', "m", "merge", "Merge its changes into the current branch", action_merge, is_mergeable},
-    {'r', "r", "resume", "Resume it after it failed, stopped or was lost", action_resume, is_resumable},
-    {'s', "s", "send", "Send it the next prompt", action_send, is_agent},
-    {'x', "x", "stop", "Stop the agent or job", action_stop, is_stoppable},
+    {'a', "a", "answer", "Answer its request or question", action_answer, is_asking,
+     "an agent that is blocked"},
+    {'\r', "Enter", "attach", "Attach to its window; detaching comes back here", action_attach, is_open,
+     "an agent whose program is open"},
+    {'d', "d", "diff", "Show its changes", show_diff, has_tree, "an agent with a worktree"},
+    {'m', "m", "merge", "Merge its changes into the current branch", action_merge, is_mergeable,
+     "a finished agent with a worktree"},
+    {'r', "r", "resume", "Reopen its conversation and ask it to continue", action_resume, is_resumable,
+     "an agent that failed, stopped or was lost"},
+    {'s', "s", "send", "Send it the next prompt", action_send, is_agent, "an agent"},
+    {'x', "x", "stop", "Stop the agent or job", action_stop, is_stoppable, "an open agent or a running job"},
     {'n', "n", "new", "Spawn an agent in the current directory", action_spawn},
     {'/', "/", "filter", "Filter by name, id, state, role, harness, group or host", ask_for_filter},
-    {' ', "Space", "zoom", "Give the preview the whole screen", zoom, is_anything},
-    {'l', "l", "log", "Show its conversation or output", show_log, is_anything},
-    {'i', "i", NULL, "Interrupt its prompt", action_interrupt, has_prompt},
-    {'D', "D", NULL, "Forget it; unmerged work is refused", action_remove, is_finished},
+    {' ', "Space", "zoom", "Give the preview the whole screen", zoom, is_anything, "an agent or a job"},
+    {'l', "l", "log", "Show its conversation or output", show_log, is_anything, "an agent or a job"},
+    {'i', "i", NULL, "Interrupt its prompt", action_interrupt, has_prompt, "an agent that is at work"},
+    {'D', "D", NULL, "Forget it; unmerged work is refused", action_remove, is_finished,
+     "an agent or job that has ended"},
     {'S', "S", NULL, "Start the daemon if it has gone", start_daemon},
     {'?', "?", NULL, "Show this help", show_help},
     {KEY_ESCAPE, "Esc", NULL, "Go back, or clear the filter", go_back},
@@ -183,11 +190,8 @@ static void run_binding(struct top *top, const struct binding *binding)
     struct item *item = model_selected(&top->model);
     if (!binding->applies) {
         binding->run(top, item);
-    } else if (!item) {
-        top_notify(top, STYLE_YELLOW, "Nothing is selected");
-    } else if (!binding->applies(item)) {
-        top_notify(top, STYLE_YELLOW, "%s does not apply to this %s %s (%s)", binding->name, item->state,
-                   item->is_job ? "job" : "agent", binding->summary);
+    } else if (!item || !binding->applies(item)) {
+        top_notify(top, STYLE_YELLOW, "%s is for %s", binding->name, binding->needs);
     } else {
         model_hold(&top->model);
         if (top->preview.view == VIEW_HELP)

@@ -11,6 +11,7 @@ struct binding {
     void (*run)(struct top *top, struct item *item);
     /* Which items it is for. NULL if it needs none. */
     bool (*applies)(const struct item *item);
+    const char *needs; /* the same in words */
 };
 
 /* Ends with `{0}`. */

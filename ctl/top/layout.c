@@ -28,7 +28,7 @@ struct layout layout_screen(int height, int width, int rows, int footer_lines, b
         layout.list = (struct area){body.y, 0, body.height, left - 1};
         layout.preview = (struct area){body.y, left + 1, body.height, width - left - 1};
     } else {
-        int upper = MIN(MAX(rows + 2, body.height / 3), body.height * 2 / 3);
+        int upper = MIN(MAX(rows + 1, body.height / 3), body.height * 2 / 3);
         layout.list = (struct area){body.y, 0, upper, width};
         layout.preview = (struct area){body.y + upper, 0, body.height - upper, width};
     }

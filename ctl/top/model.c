@@ -194,11 +194,13 @@ void model_arrange(struct model *model)
     model->arranged = true;
     g_autoptr(GPtrArray) shown = sorted_items(model);
     g_array_set_size(model->rows, 0);
+    model->headings = 0;
     for (int i = 0, heading = 0; i < (int)shown->len; i++) {
         struct item *item = shown->pdata[i], *before = i ? shown->pdata[i - 1] : NULL;
         if (!before || before->section != item->section ||
             !g_str_equal(heading_of(before), heading_of(item))) {
             heading = (int)model->rows->len;
+            model->headings++;
             g_array_append_val(model->rows, (struct row){.heading = heading_of(item)});
         }
         row_at(model, heading)->count++;

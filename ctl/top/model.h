@@ -36,6 +36,7 @@ struct row {
 struct model {
     GHashTable *items;
     GArray *rows;
+    int headings;
     char *filter;
     char *chosen; /* the selection stays on this id as rows move; without one it is the first row */
     char *expected;

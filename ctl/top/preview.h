@@ -21,9 +21,9 @@ struct preview {
     enum view view;
     bool zoomed;
     char *id;
-    char *text; /* NULL until it has arrived */
-    int scroll; /* lines from where it starts: the end for preview_is_tail, or else the beginning */
-    int page_lines, hidden_lines; /* as it was last drawn */
+    char *text;     /* NULL until it has arrived */
+    int scroll;     /* lines from where it starts: the end for preview_is_tail, or else the beginning */
+    int page_lines; /* as it was last drawn */
 
     GPtrArray *lines;
     int width;
