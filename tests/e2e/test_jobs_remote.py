@@ -231,8 +231,15 @@ def with_a_readable_key(host, serve):
 
 @pytest.mark.parametrize(
     "arrange",
-    [by_proxy_jump, by_host_key_alias, by_certificates]
-    + [with_a_revoked_key, with_a_negated_pattern, with_identities_only, with_a_readable_key],
+    [
+        by_proxy_jump,
+        by_host_key_alias,
+        by_certificates,
+        with_a_revoked_key,
+        with_a_negated_pattern,
+        with_identities_only,
+        with_a_readable_key,
+    ],
 )
 def test_the_outcome_is_that_of_ssh(box, serve, arrange):
     jobs = Jobs(box, serve("far"))

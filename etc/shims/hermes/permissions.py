@@ -46,7 +46,7 @@ class Gate:
         """Whether a call changes only a file under `root`. If so its path is pinned, since a `cd` would move it."""
         if tool not in ("write_file", "patch") or args.get("mode", "replace") != "replace" or "path" not in args:
             return False
-        from tools.file_tools import _resolve_path_for_task  # type: ignore[import-not-found]  # noqa: PLC0415
+        from tools.file_tools import _resolve_path_for_task  # type: ignore[import-not-found]
 
         file = Path(_resolve_path_for_task(args["path"], self.dialogs.cli.session_id)).resolve()
         if not file.is_relative_to(self.root) or GUARDED_NAMES.intersection(file.relative_to(self.root).parts):
