@@ -42,9 +42,13 @@ bool check_files(json_object *findings, json_object *health)
                     file_size(config) < 0 ? " is absent, so the defaults apply" : "");
     check_roles(findings, json_get(health, "roles"));
 
-    g_autofree char *quoted = g_shell_quote(path_database());
+    g_autofree char *quoted = g_shell_quote(path_state_dir());
     g_autofree char *fix =
-        g_strdup_printf("to start afresh: subagentctl shutdown; mv %s %s.old", quoted, quoted);
+        damaged && strstr(damaged, "from a newer")
+            ? g_strdup("install that version again")
+            : g_strdup_printf(
+                  "to start afresh: subagentctl shutdown; cd %s && mv state.db* \"$(mktemp -d old.XXX)\"",
+                  quoted);
     if (damaged)
         finding_add(findings, "database", LEVEL_ERROR, fix, "%s", damaged);
     else

@@ -8,8 +8,12 @@ import pytest
 
 from support import BUILD, PATIENCE, ROOT
 
-PAGES = {"subagentd": "service", "subagentctl": "commands", "subagentd-config": "configuration"}
-PAGES["subagentd-protocol"] = "protocol"
+PAGES = {
+    "subagentd": "service",
+    "subagentctl": "commands",
+    "subagentd-config": "configuration",
+    "subagentd-protocol": "protocol",
+}
 BUILDING = 600
 
 
@@ -44,13 +48,21 @@ def upgrade_under_work(login, upgrade):
     """The agents go on to use a helper, which must be found from a program whose own file is gone."""
     latch = login.latch()
     script = f"{latch.command}; subagentctl exec -- echo kept"
-    refs = [login.spawn(script), login.spawn(script, "--backend", "spawn"), login.ctl("run", script).stdout.strip()]
+    program = [str(login.write(login.bin / "light", (ROOT / "tests/support/standin/light.sh").read_text(), 0o755))]
+    login.manifest("light", command=program, prompt="literal", completion="signal", role="none")
+    refs = [
+        login.spawn(script, harness="light"),
+        login.spawn(script, "--backend", "spawn"),
+        login.ctl("run", script).stdout.strip(),
+    ]
     latch.reached(3)
     waiting = login.popen("subagentctl", "wait", *refs)
     upgrade()
     latch.open()
     assert waiting.wait(PATIENCE) == 0
     assert [login.ctl("logs", ref).stdout.split()[-1] for ref in refs] == ["kept"] * 3
+    assert login.send(refs[0], "echo again", "--wait") == "again"
+    login.ctl("stop", refs[0])
 
 
 def files_in(directory):
@@ -114,6 +126,14 @@ def test_a_man_page_has_every_term_of_its_page_of_the_manual(box, name, page):
     terms = [" ".join(term.split()) for term in re.findall(r"`([^`]+)`", prose) if term.isascii()]
     assert terms
     assert [term for term in terms if term not in text] == []
+
+
+def test_the_man_page_has_every_command(box):
+    commands = [line.split()[0] for line in box.run("subagentctl", "__complete", "").stdout.splitlines()[1:]]
+    page = box.run("man", "subagentctl", env={"MANPATH": BUILD / "share/man"}).stdout
+    assert [
+        name for name in commands if not re.search(rf"^ +([\w ]+, |subagentctl )*{name}\b", page, re.MULTILINE)
+    ] == []
 
 
 @pytest.mark.parametrize("name", ["subagentd", "subagentctl"])

@@ -76,7 +76,6 @@ class Login(Box):
             "--cgroup",
             "--pid",
             "--mount",
-            "--net",
             "--ipc",
             "--fork",
             "--kill-child",
@@ -122,7 +121,7 @@ class Login(Box):
 
     def popen(self, *argv, root=False, cwd=None, **options):
         drop = [] if root else ["--setuid", UID, "--setgid", UID]
-        enter = ["/usr/bin/nsenter", "--target", self._init, "--mount", "--pid", "--net", "--ipc", "--cgroup", *drop]
+        enter = ["/usr/bin/nsenter", "--target", self._init, "--mount", "--pid", "--ipc", "--cgroup", *drop]
         return super().popen(*enter, "/usr/bin/env", "-C", cwd or self.work, *argv, **options)
 
     def ctl(self, *args, **options):
