@@ -121,7 +121,8 @@ class Login(Box):
 
     def popen(self, *argv, root=False, cwd=None, **options):
         drop = [] if root else ["--setuid", UID, "--setgid", UID]
-        enter = ["/usr/bin/nsenter", "--target", self._init, "--mount", "--pid", "--ipc", "--cgroup", *drop]
+        # Without --root, a run inside a chroot would leave it, and the overlays with it.
+        enter = ["/usr/bin/nsenter", "--target", self._init, "--root", "--mount", "--pid", "--ipc", "--cgroup", *drop]
         return super().popen(*enter, "/usr/bin/env", "-C", cwd or self.work, *argv, **options)
 
     def ctl(self, *args, **options):
