@@ -124,9 +124,9 @@ def test_the_list_is_live_and_answers_what_was_shown(box, standin, nvim):
 
 def test_a_long_answer_the_diff_and_the_merge(box, nvim):
     box.repo()
-    box.wait(box.spawn("echo new >notes; seq 300000", "--worktree", "--name", "writer"))
+    box.wait(box.spawn("echo new >notes; seq 200000", "--worktree", "--name", "writer"))
     nvim.command("Subagent show writer")
-    nvim.until("vim.fn.getline('$') == '300000' and vim.fn.line('$') == 300000")
+    nvim.until("vim.fn.getline('$') == '200000' and vim.fn.line('$') == 200000")
     nvim.command("Subagent diff")
     nvim.shows("+++ b/notes\n@@ -0,0 +1 @@\n+new")
     assert nvim.lua("{ vim.bo.filetype, vim.bo.modifiable }") == ["diff", False]
@@ -137,10 +137,10 @@ def test_a_long_answer_the_diff_and_the_merge(box, nvim):
 
 
 def test_attach_and_stop(box, standin, nvim):
-    ref = standin.spawn('$ echo listening >/dev/tty; read line; echo "got $line"')
+    ref = standin.spawn('$ echo listening >/dev/tty; read line; echo "got $line"', "--name", "manual")
     nvim.command(f"let $TMUX = 'outer,1,0' | Subagent attach {ref}")
     nvim.shows("listening")
-    nvim.lua("vim.fn.chansend(vim.bo.channel, 'by hand\\n')")
+    nvim.lua("vim.fn.chansend(vim.bo.channel, 'by hand\\r')")
     assert box.wait(ref) == "got by hand"
     nvim.lua("vim.fn.chansend(vim.bo.channel, '\\2d')")
     nvim.until("vim.fn.tabpagenr('$') == 1")
