@@ -78,7 +78,7 @@ static void check_version(json_object *findings, json_object *harness, struct ca
 static void check_harnesses(json_object *findings, json_object *harnesses)
 {
     /* They all start at once, since some take seconds. */
-    g_autofree struct capture *asked = g_new(struct capture, json_count(harnesses));
+    g_autofree struct capture *asked = g_new0(struct capture, json_count(harnesses));
     JSON_EACH (harness, harnesses)
         asked[harness_at] = ask_version(harness);
 
