@@ -191,6 +191,8 @@ json_object *schema_describe_field(const struct field *field)
         json_set(schema, "items", schema_describe(field->members));
     else if (field->type == FIELD_MAP)
         json_set(schema, "additionalProperties", schema_describe(field->members));
+    if (field->flags & FIELD_ABRIDGED)
+        json_object_object_del(json_get(schema, "items"), "required");
     return schema;
 }
 

@@ -23,6 +23,7 @@ enum field_type {
 enum field_flags {
     FIELD_REQUIRED = 1,
     FIELD_NULLABLE = 2, /* in a result: present, and null when unknown */
+    FIELD_ABRIDGED = 4, /* an array in a result, whose items may lack any member */
 };
 
 struct field {

@@ -57,8 +57,13 @@ void tail_decode(const char *bytes, size_t length, int64_t from, int64_t start, 
         page->cursor -= (int64_t)partial;
 }
 
-bool tail_read_file(const char *path, int64_t from, int64_t end, bool ended, struct tail_page *page,
-                    GError **error)
+size_t tail_page_size(int64_t limit)
+{
+    return limit ? CLAMP((size_t)limit, 4, LIMIT_PAGE) : LIMIT_PAGE;
+}
+
+bool tail_read_file(const char *path, int64_t from, int64_t end, int64_t limit, bool ended,
+                    struct tail_page *page, GError **error)
 {
     auto_fd int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0 && errno != ENOENT)
@@ -67,7 +72,7 @@ bool tail_read_file(const char *path, int64_t from, int64_t end, bool ended, str
     end = end < 0 ? size : MIN(end, size);
 
     int64_t start = tail_start(from, end);
-    size_t wanted = (size_t)CLAMP(end - start, 0, (int64_t)LIMIT_PAGE);
+    size_t wanted = (size_t)CLAMP(end - start, 0, (int64_t)tail_page_size(limit));
     g_autofree char *bytes = g_malloc(wanted);
     ssize_t length = wanted ? pread(fd, bytes, wanted, start) : 0;
     if (length < 0)

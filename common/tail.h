@@ -41,9 +41,11 @@ void tail_decode(const char *bytes, size_t length, int64_t from, int64_t start, 
  */
 size_t tail_find_lines(const char *bytes, size_t length, int64_t *lines);
 
+/* The size of a page for a reader who wants at most `limit` bytes, or 0 for no wish. It holds a character. */
+size_t tail_page_size(int64_t limit);
 /* Reads from bytes [from, end) of a file. A negative `end` is its size, and a missing file is empty. */
-bool tail_read_file(const char *path, int64_t from, int64_t end, bool ended, struct tail_page *page,
-                    GError **error);
+bool tail_read_file(const char *path, int64_t from, int64_t end, int64_t limit, bool ended,
+                    struct tail_page *page, GError **error);
 /* The cursor at which the last `lines` lines start, but no earlier than the tail does. */
 int64_t tail_file_last_lines(const char *path, int64_t lines);
 

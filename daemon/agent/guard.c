@@ -121,3 +121,10 @@ bool guard_child(json_object *spec, bool asked, json_object *parent, unsigned pa
         json_set_str(spec, "permissions", ceiling);
     return true;
 }
+
+bool guard_deed(json_object *caller, const char *deed, json_object *target, GError **error)
+{
+    return !json_is(caller, "permissions", "read-only") || json_is(target, "permissions", "read-only") ||
+           fail(error, ERR_REFUSED, "a read-only agent cannot %s%s", deed,
+                target ? " an agent that is not read-only" : "");
+}

@@ -24,3 +24,9 @@ bool guard_project_role(const struct project_role *role, GError **error);
  */
 bool guard_child(json_object *spec, bool asked, json_object *parent, unsigned parent_abilities,
                  GError **error);
+
+/*
+ * Keeps a read-only agent from having others make changes for it. `caller` is its spec, and `target` that of
+ * the agent to which `deed` is done, or NULL.
+ */
+bool guard_deed(json_object *caller, const char *deed, json_object *target, GError **error);

@@ -187,7 +187,7 @@ void outcome_clear(struct outcome *outcome)
     g_free(outcome->message);
 }
 
-char *prompts_answer(struct agent *agent, int64_t number, int64_t *cursor, bool *more)
+char *prompts_answer(struct agent *agent, int64_t number, size_t size, int64_t *cursor, bool *more)
 {
     g_autoptr(store_rows) row = store_query("SELECT answer FROM prompts WHERE agent = ? AND number = ?", "ii",
                                             agent->rec.serial, number);
@@ -195,7 +195,7 @@ char *prompts_answer(struct agent *agent, int64_t number, int64_t *cursor, bool 
     *more = false;
     if (!answer)
         return NULL;
-    size_t length = strlen(answer), from = MIN((size_t)*cursor, length), end = MIN(from + LIMIT_PAGE, length);
+    size_t length = strlen(answer), from = MIN((size_t)*cursor, length), end = MIN(from + size, length);
     while (end > from && (answer[end] & 0xc0) == 0x80)
         end--;
     *cursor = (int64_t)end;

@@ -39,4 +39,4 @@ typedef struct outcome outcome_t;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(outcome_t, outcome_clear)
 
 /* One page of an answer, or NULL if there is none. It advances `*cursor`. */
-char *prompts_answer(struct agent *agent, int64_t number, int64_t *cursor, bool *more);
+char *prompts_answer(struct agent *agent, int64_t number, size_t size, int64_t *cursor, bool *more);

@@ -52,7 +52,7 @@ static char *read_from(const char *path, int64_t from)
     while (page.more) {
         from = page.cursor;
         tail_page_clear(&page);
-        if (!tail_read_file(path, from, end, true, &page, NULL))
+        if (!tail_read_file(path, from, end, 0, true, &page, NULL))
             return g_string_free(text, TRUE);
         g_string_append_len(text, page.text->str, (gssize)page.text->len);
     }

@@ -8,6 +8,7 @@
 #include "daemon/agent/requests.h"
 #include "daemon/agent/stop.h"
 #include "daemon/agent/waiters.h"
+#include "daemon/api/caller.h"
 #include "daemon/api/refs.h"
 
 #include <signal.h>
@@ -15,7 +16,7 @@
 static void answer(struct call *call, json_object *params)
 {
     g_autoptr(agent_t) agent = refs_agent_of(call, params);
-    if (!agent)
+    if (!agent || !caller_may(call, "answer", agent))
         return;
     g_autoptr(GError) error = NULL;
     g_auto(GStrv) keys = json_count(json_get(params, "keys")) ? json_to_strv(json_get(params, "keys")) : NULL;
@@ -56,7 +57,7 @@ static void interrupt(struct call *call, json_object *params)
 static void stop(struct call *call, json_object *params)
 {
     g_autoptr(agent_t) agent = refs_agent_of(call, params);
-    if (!agent)
+    if (!agent || !caller_may(call, "stop", agent))
         return;
     g_auto(GStrv) ids =
         json_flag(params, "tree") ? stop_family(agent->rec.id) : g_strdupv((char **)CHOICES(agent->rec.id));
@@ -129,6 +130,7 @@ static const struct field answer_params[] = {
     {"answer", FIELD_STRING, "allow, deny, or the text that answers a question"},
     {"keys", FIELD_STRINGS, "tmux key names, for any other dialog"},
     {"request", FIELD_STRING, "Answer only if the request with this id is the pending one"},
+    ENVIRON_FIELD,
     {0},
 };
 
@@ -137,6 +139,7 @@ static const struct field stop_params[] = {
     {"signal", FIELD_STRING, "TERM, the default, is followed by KILL after two seconds", 0,
      CHOICES("TERM", "KILL")},
     {"tree", FIELD_BOOL, "Also the agents that it spawned, and theirs"},
+    ENVIRON_FIELD,
     {0},
 };
 

@@ -105,6 +105,7 @@ static const struct field discover_result[] = {
     {"openrpc", FIELD_STRING, NULL, FIELD_REQUIRED},
     {"info", FIELD_OBJECT, NULL, FIELD_REQUIRED},
     {"methods", FIELD_ARRAY, NULL, FIELD_REQUIRED},
+    {"components", FIELD_OBJECT, "The error codes, and the schema of an event", FIELD_REQUIRED},
     {0},
 };
 

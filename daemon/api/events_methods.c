@@ -1,6 +1,7 @@
 /* Subscriptions: each is a cursor into the event log, advanced as fast as its client reads. */
 #include "daemon/api/methods.h"
 
+#include "daemon/agent/record.h"
 #include "daemon/api/connection.h"
 #include "daemon/events/events.h"
 #include "daemon/os/loop.h"
@@ -107,6 +108,25 @@ static void unsubscribe(struct call *call, json_object *params)
 {
     connection_set_feed(call_connection(call), NULL);
     call_reply(call, NULL);
+}
+
+json_object *events_describe(void)
+{
+    const struct field fields[] = {
+        {"seq", FIELD_INT, "Grows by one with each event, across restarts too", FIELD_REQUIRED},
+        {"time", FIELD_INT, "Milliseconds since the epoch", FIELD_REQUIRED},
+        {"type", FIELD_STRING, NULL, FIELD_REQUIRED,
+         CHOICES("agent.state", "agent.progress", "agent.turns", "agent.removed", "job.state", "job.removed",
+                 "events.gap")},
+        {"id", FIELD_STRING, "The agent's id, or the job's HOST:ID", FIELD_NULLABLE},
+        {"agent", FIELD_OBJECT, "With the agent types", .members = record_fields},
+        {"job", FIELD_OBJECT, "With the job types", .members = job_fields},
+        {"missed", FIELD_INT, "With events.gap: how many events are no longer kept"},
+        {0},
+    };
+    json_object *schema = schema_describe(fields);
+    json_set_str(schema, "description", "The params of an \"event\" notification");
+    return schema;
 }
 
 const struct method events_methods[] = {

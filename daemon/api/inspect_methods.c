@@ -95,7 +95,8 @@ static bool check_log(struct waiter *waiter)
     g_autofree char *path = agent_file(waiter->agent, LOG_FILE);
     g_autoptr(GError) error = NULL;
     g_auto(tail_page_t) page = {0};
-    if (!tail_read_file(path, json_int(waiter->params, "from"), -1, ended, &page, &error)) {
+    if (!tail_read_file(path, json_int(waiter->params, "from"), -1, json_int(waiter->params, "limit"), ended,
+                        &page, &error)) {
         call_fail(waiter->data, error);
         return true;
     }
@@ -199,7 +200,8 @@ static const struct field list_params[] = {
 
 static const struct field list_result[] = {
     {"seq", FIELD_INT, "The last event that this page reflects", FIELD_REQUIRED},
-    {"agents", FIELD_ARRAY, "Oldest first", FIELD_REQUIRED, NULL, record_fields},
+    {"agents", FIELD_ARRAY, "Oldest first. With `brief`, most members are left out",
+     FIELD_REQUIRED | FIELD_ABRIDGED, NULL, record_fields},
     {"next", FIELD_INT, "Where the next page starts", FIELD_NULLABLE},
     {0},
 };
@@ -208,6 +210,7 @@ static const struct field logs_params[] = {
     REF_FIELD,
     {"from", FIELD_INT, "A cursor from an earlier reply"},
     {"tail", FIELD_INT, "Start at the last so many lines"},
+    LIMIT_FIELD,
     {"wait", FIELD_BOOL, "Hold the reply until there is text, or no prompt is in progress"},
     {0},
 };

@@ -4,6 +4,7 @@
 #include "common/duration.h"
 #include "common/env.h"
 #include "daemon/agent/workspace.h"
+#include "daemon/api/caller.h"
 #include "daemon/api/refs.h"
 #include "daemon/events/events.h"
 #include "daemon/job/id.h"
@@ -99,6 +100,8 @@ static bool run_in_workspace(struct call *call, json_object *params, task_step_f
 
 static void run_command(struct call *call, json_object *params, task_step_fn *step)
 {
+    if (!caller_may(call, "run a job", NULL))
+        return;
     const char *host = json_str(params, "host") ? json_str(params, "host") : HOST_LOCAL;
     g_autoptr(GError) error = NULL;
     if (json_str(params, "in") && !g_str_equal(host, HOST_LOCAL))
@@ -138,12 +141,14 @@ static void handle_logs(struct call *call, json_object *params)
 
 static void handle_stop(struct call *call, json_object *params)
 {
-    run_on_job(call, params, job_stop);
+    if (caller_may(call, "stop a job", NULL))
+        run_on_job(call, params, job_stop);
 }
 
 static void handle_remove(struct call *call, json_object *params)
 {
-    run_on_job(call, params, job_remove);
+    if (caller_may(call, "remove a job", NULL))
+        run_on_job(call, params, job_remove);
 }
 
 struct listing {
@@ -248,7 +253,7 @@ static const struct field identity_fields[] = {
     {0},
 };
 
-static const struct field job_fields[] = {
+const struct field job_fields[] = {
     {"", FIELD_INCLUDE, .members = identity_fields},
     {"state", FIELD_STRING, NULL, FIELD_REQUIRED, job_states},
     {"pid", FIELD_INT, "Of its first process, which leads its process group", FIELD_NULLABLE},
@@ -332,6 +337,7 @@ const struct method job_methods[] = {
          {"", FIELD_INCLUDE, .members = target_fields},
          {"from", FIELD_INT, "A cursor; 0 by default"},
          {"tail", FIELD_INT, "Start at the last so many lines"},
+         LIMIT_FIELD,
          {"wait", FIELD_BOOL, "Hold the reply until there is text or the job has ended"},
          {"all", FIELD_BOOL, "Skip nothing, however long the output is"},
          {"raw", FIELD_BOOL,

@@ -53,6 +53,46 @@ static json_object *describe_method(const struct method *method)
     return description;
 }
 
+static json_object *describe_errors(void)
+{
+    static const struct {
+        const char *name;
+        enum error_code code;
+        const char *meaning;
+    } errors[] = {
+        {"parse", ERR_PARSE, "The line is not JSON"},
+        {"request", ERR_REQUEST, "The line is not a request"},
+        {"method", ERR_METHOD, "No such method"},
+        {"usage", ERR_USAGE, "A wrong parameter"},
+        {"failed", ERR_FAILED, "The system or another program failed"},
+        {"config", ERR_CONFIG, "The configuration, a role or a harness is wrong or missing"},
+        {"not_found", ERR_NOT_FOUND, "No such agent, job or prompt"},
+        {"ambiguous", ERR_AMBIGUOUS, "An ambiguous REF"},
+        {"unreachable", ERR_UNREACHABLE, "A host cannot be reached"},
+        {"conflict", ERR_CONFLICT, "A merge conflict"},
+        {"refused", ERR_REFUSED, "Refused: not in this state, not for this caller, or work would be lost"},
+        {"limit", ERR_LIMIT, "Past a limit"},
+        {"storage", ERR_STORAGE, "The database cannot be read or written"},
+        {"password", ERR_PASSWORD, "sudo needs a password"},
+    };
+    json_object *all = json_object_new_object();
+    for (size_t i = 0; i < G_N_ELEMENTS(errors); i++) {
+        json_object *entry = json_object_new_object();
+        json_set_int(entry, "code", errors[i].code);
+        json_set_str(entry, "message", errors[i].meaning);
+        json_set(all, errors[i].name, entry);
+    }
+    return all;
+}
+
+static json_object *describe_components(void)
+{
+    json_object *components = json_load("{\"schemas\": {}}");
+    json_set(json_get(components, "schemas"), "event", events_describe());
+    json_set(components, "errors", describe_errors());
+    return components;
+}
+
 json_object *methods_describe(void)
 {
     json_object *methods = json_object_new_array(), *info = json_object_new_object();
@@ -65,5 +105,6 @@ json_object *methods_describe(void)
     json_set_str(document, "openrpc", "1.3.2");
     json_set(document, "info", info);
     json_set(document, "methods", methods);
+    json_set(document, "components", describe_components());
     return document;
 }

@@ -20,6 +20,17 @@ json_object *methods_describe(void);
 /* The parameters that say where and as whom a client runs: `cwd` and `environ`. */
 extern const struct field caller_fields[];
 
+/* For a method that gives text in pages. */
+#define LIMIT_FIELD \
+    { \
+        "limit", FIELD_INT, "The most bytes for a page to cover, from 4 to the default of 1 MiB" \
+    }
+
+/* The JSON Schema of an event's parameters. */
+json_object *events_describe(void);
+/* A job, as an event carries it. */
+extern const struct field job_fields[];
+
 /* The arrays that role.list and harness.list give. */
 json_object *catalog_roles(const char *cwd);
 json_object *catalog_harnesses(char *const *env, const char *cwd);

@@ -2,16 +2,16 @@
 #include "daemon/api/methods.h"
 
 #include "common/env.h"
+#include "common/tail.h"
 #include "daemon/agent/after.h"
 #include "daemon/agent/commands.h"
 #include "daemon/agent/prompts.h"
 #include "daemon/agent/spawn.h"
 #include "daemon/agent/waiters.h"
+#include "daemon/api/caller.h"
 #include "daemon/api/refs.h"
 #include "daemon/config/config.h"
 #include "daemon/store/keys.h"
-
-#include <string.h>
 
 static json_object *receipt(const struct agent *agent, int64_t prompt)
 {
@@ -27,14 +27,6 @@ static bool answer_repeat(struct call *call, const char *method, json_object *pa
     if (result)
         call_reply(call, result);
     return result;
-}
-
-static struct agent *find_caller(json_object *params)
-{
-    JSON_EACH (entry, json_get(params, "environ"))
-        if (g_str_has_prefix(json_object_get_string(entry), "SUBAGENT_ID="))
-            return agent_get(strchr(json_object_get_string(entry), '=') + 1);
-    return NULL;
 }
 
 static bool check_cwd(json_object *params, GError **error)
@@ -84,7 +76,7 @@ static bool check_spawn(struct spawning *spawning, GError **error)
 {
     json_object *params = spawning->params;
     struct plan *plan = &spawning->plan;
-    struct agent *parent = spawning->parent = find_caller(params);
+    struct agent *parent = spawning->parent = caller_find(params);
     if (!check_cwd(params, error) || !plan_make(plan, params, parent ? parent->rec.spec : NULL, error))
         return false;
     if (json_flag(params, "inherit_context") && !parent)
@@ -154,7 +146,7 @@ static void commit_and_reply(struct call *call, struct agent *agent, json_object
 static void send_prompt(struct call *call, json_object *params)
 {
     g_autoptr(agent_t) agent = answer_repeat(call, "agent.send", params) ? NULL : refs_agent_of(call, params);
-    if (!agent)
+    if (!agent || !caller_may(call, "prompt", agent))
         return;
     g_autoptr(GError) error = NULL;
     g_autofree char *text =
@@ -170,7 +162,7 @@ static void send_prompt(struct call *call, json_object *params)
 static void resume(struct call *call, json_object *params)
 {
     g_autoptr(agent_t) agent = refs_agent_of(call, params);
-    if (!agent)
+    if (!agent || !caller_may(call, "resume", agent))
         return;
     g_autoptr(GError) error = NULL;
     g_auto(GStrv) env = env_of_client(json_get(params, "environ"));
@@ -183,8 +175,9 @@ static void reply_outcome(struct call *call, struct agent *agent, const struct o
                           int64_t cursor)
 {
     bool more = false;
+    size_t size = tail_page_size(json_int(call_params(call), "limit"));
     g_autofree char *text =
-        state_is_final(outcome->state) ? prompts_answer(agent, outcome->prompt, &cursor, &more) : NULL;
+        state_is_final(outcome->state) ? prompts_answer(agent, outcome->prompt, size, &cursor, &more) : NULL;
     json_object *result = receipt(agent, outcome->prompt);
     json_set_str(result, "name", agent->rec.name);
     json_set_str(result, "state", state_names[outcome->state]);
@@ -269,6 +262,7 @@ static const struct field wait_params[] = {
     {"prompt", FIELD_INT, "Its number; the latest by default"},
     {"through_blocked", FIELD_BOOL, "Go on waiting while it is blocked"},
     {"not_request", FIELD_STRING, "Go on waiting while it is blocked on the request with this id"},
+    LIMIT_FIELD,
     {0},
 };
 
@@ -276,6 +270,7 @@ static const struct field result_params[] = {
     REF_FIELD,
     {"prompt", FIELD_INT, "Its number; the latest by default"},
     {"from", FIELD_INT, "The cursor of the page before"},
+    LIMIT_FIELD,
     {0},
 };
 

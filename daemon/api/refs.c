@@ -122,7 +122,7 @@ static void resolve(struct call *call, json_object *params)
 }
 
 static const struct field resolve_params[] = {
-    {"refs", FIELD_STRINGS},
+    {"refs", FIELD_STRINGS, "Agents and jobs: ids, unique prefixes of them, or names"},
     {"group", FIELD_STRING, "Adds every agent of this group"},
     {0},
 };

@@ -3,6 +3,7 @@
 
 #include "common/env.h"
 #include "daemon/agent/handover.h"
+#include "daemon/api/caller.h"
 #include "daemon/api/refs.h"
 
 static const struct field diff_result[] = {
@@ -121,7 +122,7 @@ static void merge(struct call *call, json_object *params)
 {
     g_autoptr(agent_t) agent = has_cwd(call, params) ? refs_agent_of(call, params) : NULL;
     g_auto(GStrv) env = env_of(params);
-    if (agent)
+    if (agent && caller_may(call, "merge", NULL))
         handover_merge(agent, arguments_of(params, CHOICES("cwd", "squash")), env, on_result,
                        pending_new(call, merge_result));
 }

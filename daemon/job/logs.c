@@ -82,7 +82,8 @@ static void on_page(struct task *task, const struct shell_outcome *outcome)
 
 static void read_page(struct task *task)
 {
-    size_t length = json_flag(task->params, "raw") ? RAW_PAGE : LIMIT_PAGE;
+    size_t length =
+        json_flag(task->params, "raw") ? RAW_PAGE : tail_page_size(json_int(task->params, "limit"));
     task_ask(task, request_read(task->id, task->cursor, length, window(task)), on_page);
 }
 

@@ -181,7 +181,7 @@ static void a_file_is_paged_from_its_last_bytes(void **state)
     g_autoptr(GString) got = g_string_new(NULL);
     for (bool more = true; more;) {
         g_auto(tail_page_t) page = {0};
-        assert_true(tail_read_file(*state, from, end, true, &page, NULL));
+        assert_true(tail_read_file(*state, from, end, 0, true, &page, NULL));
         g_string_append(got, page.text->str);
         from = page.cursor;
         more = page.more;
@@ -194,7 +194,7 @@ static void a_file_is_paged_from_its_last_bytes(void **state)
 static void a_missing_file_is_empty(void **state)
 {
     g_auto(tail_page_t) page = {0};
-    assert_true(tail_read_file("/nonexistent/log", 0, -1, true, &page, NULL));
+    assert_true(tail_read_file("/nonexistent/log", 0, -1, 0, true, &page, NULL));
     assert_string_equal(page.text->str, "");
     assert_false(page.more);
     assert_int_equal(tail_file_last_lines("/nonexistent/log", 5), 0);
