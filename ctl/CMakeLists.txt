@@ -3,7 +3,7 @@ file(GLOB sources CONFIGURE_DEPENDS client/*.c render/*.c)
 add_library(front STATIC ${sources})
 target_link_libraries(front PUBLIC common)
 
-file(GLOB sources CONFIGURE_DEPENDS cli/*.c commands/*.c doctor/*.c)
+file(GLOB sources CONFIGURE_DEPENDS cli/*.c commands/*.c mcp/*.c doctor/*.c)
 program(subagentctl bin main.c ${sources})
 target_link_libraries(subagentctl front)
 

@@ -18,6 +18,7 @@ extern const struct command interrupt_command;
 extern const struct command jobs_command;
 extern const struct command list_command;
 extern const struct command logs_command;
+extern const struct command mcp_command;
 extern const struct command merge_command;
 extern const struct command peek_command;
 extern const struct command reload_command;
@@ -48,7 +49,7 @@ const struct command_section command_sections[] = {
     {"Finish", COMMANDS(&diff_command, &merge_command, &rm_command, &restore_command, &gc_command)},
     {"Set up", COMMANDS(&roles_command, &harnesses_command, &doctor_command, &reload_command,
                         &shutdown_command, &help_command)},
-    {"For programs", COMMANDS(&rpc_command, &signal_command)},
+    {"For programs", COMMANDS(&mcp_command, &rpc_command, &signal_command)},
     {0},
 };
 
