@@ -1,7 +1,6 @@
 #include "daemon/agent/placement.h"
 
 #include "daemon/agent/workspace.h"
-#include "daemon/worktree/worktree.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +10,7 @@ struct search {
     char *id, *cwd;
     placement_fn *done;
     void *data;
+    bool from_head;
 };
 
 static void finish(struct search *search, const char *cwd, json_object *tree, const GError *error)
@@ -20,7 +20,8 @@ static void finish(struct search *search, const char *cwd, json_object *tree, co
             g_strconcat(json_str(tree, "origin"), cwd + strlen(json_str(tree, "path")), NULL);
         json_set_str(search->plan->spec, "origin", origin);
     }
-    search->done(error ? NULL : &(struct placement){search->id, cwd, tree}, error, search->data);
+    search->done(error ? NULL : &(struct placement){search->id, cwd, tree, search->from_head}, error,
+                 search->data);
     g_free(search->id);
     g_free(search->cwd);
     g_free(search);
@@ -74,6 +75,7 @@ static void on_planned(json_object *result, const GError *failure, void *data)
         place_in(search, search->cwd);
         return;
     }
+    search->from_head = json_flag(result, "from_head");
     g_autoptr(GError) error = NULL;
     g_autoptr(json_object) tree = json_str(planned, "checked_out") ? reuse(planned, &error) : adopt(planned);
     g_autofree char *cwd =
@@ -99,4 +101,11 @@ void placement_find(struct plan *plan, const char *cwd, struct agent *host, plac
     json_set_bool(arguments, "dirty", json_flag(spec, "dirty"));
     json_set_bool(arguments, "required", json_flag(spec, "worktree_required"));
     worktree_run(&(struct operation_request){"plan", NULL, arguments, plan->env}, on_planned, search);
+}
+
+void placement_find_left_out(const struct plan *plan, const char *cwd, operation_fn *done, void *data)
+{
+    json_object *arguments = json_object_new_object();
+    json_set_str(arguments, "cwd", cwd);
+    worktree_run(&(struct operation_request){"left-out", NULL, arguments, plan->env}, done, data);
 }

@@ -4,11 +4,13 @@
 
 #include "daemon/agent/agent.h"
 #include "daemon/agent/spec.h"
+#include "daemon/worktree/worktree.h"
 
 struct placement {
     const char *id; /* for the agent, since its tree is named after it */
     const char *cwd;
     json_object *tree; /* the record of its worktree, or NULL */
+    bool from_head;    /* the tree starts from the client's HEAD, without its uncommitted files */
 };
 
 /* `placement` is NULL on failure. */
@@ -19,3 +21,9 @@ typedef void placement_fn(const struct placement *placement, const GError *error
  * to the plan's warnings, and to its spec `origin` and `guest`, so the plan must last until then.
  */
 void placement_find(struct plan *plan, const char *cwd, struct agent *host, placement_fn *done, void *data);
+
+/*
+ * Gives a `note` if a tree from HEAD leaves files out. That takes a walk over the client's checkout, which is
+ * why it is a step of its own: it can run while the tree is being made.
+ */
+void placement_find_left_out(const struct plan *plan, const char *cwd, operation_fn *done, void *data);

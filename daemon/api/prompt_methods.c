@@ -89,6 +89,20 @@ static bool check_spawn(struct spawning *spawning, GError **error)
     return spawning->after;
 }
 
+struct spawned {
+    struct call *call;
+    json_object *result;
+};
+
+static void on_left_out(json_object *found, const GError *error, void *data)
+{
+    g_autofree struct spawned *spawned = data;
+    const char *warning = error ? error->message : json_str(found, "note");
+    if (warning)
+        json_object_array_add(json_get(spawned->result, "warnings"), json_object_new_string(warning));
+    call_reply(spawned->call, spawned->result);
+}
+
 static void make_agent(struct spawning *spawning, const struct placement *placement)
 {
     g_autoptr(GError) error = NULL;
@@ -106,7 +120,12 @@ static void make_agent(struct spawning *spawning, const struct placement *placem
         call_fail(spawning->call, error);
         return;
     }
-    call_reply(spawning->call, g_steal_pointer(&result));
+    struct spawned spawned = {spawning->call, g_steal_pointer(&result)};
+    if (placement->from_head)
+        placement_find_left_out(&spawning->plan, json_str(spawning->params, "cwd"), on_left_out,
+                                g_memdup2(&spawned, sizeof spawned));
+    else
+        call_reply(spawned.call, spawned.result);
     agent_step(agent);
 }
 

@@ -36,9 +36,9 @@ static const struct {
     const char *name;
     void (*perform)(void);
 } operations[] = {
-    {"plan", op_plan},   {"make", op_make},     {"survey", op_survey},
-    {"diff", op_diff},   {"merge", op_merge},   {"tidy", op_tidy},
-    {"check", op_check}, {"remove", op_remove}, {"restore", op_restore},
+    {"plan", op_plan},     {"left-out", op_left_out}, {"make", op_make}, {"survey", op_survey},
+    {"diff", op_diff},     {"merge", op_merge},       {"tidy", op_tidy}, {"check", op_check},
+    {"remove", op_remove}, {"restore", op_restore},
 };
 
 int main(int argc, char **argv)

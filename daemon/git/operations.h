@@ -4,6 +4,7 @@
 #include "daemon/git/survey.h"
 
 void op_plan(void);
+void op_left_out(void);
 void op_make(void);
 void op_merge(void);
 void op_tidy(void);

@@ -69,8 +69,9 @@ static const char *with_uncommitted(struct place top, const char *head)
     return git_commit(top, FOR_US, snapshot.files, LIST(head), "Uncommitted changes at spawn");
 }
 
-static void warn_of_uncommitted(struct place top)
+void op_left_out(void)
 {
+    struct place top = AT(json_str(request, "cwd"));
     guint count = git_list(top, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal",
                            "--ignore-submodules=dirty")
                       ->len;
@@ -91,7 +92,7 @@ static void choose_base(struct place top, const char *head, const char *tip)
     if (json_flag(request, "dirty"))
         start = with_uncommitted(top, head);
     else if (!wanted && !tip)
-        warn_of_uncommitted(top);
+        json_set_bool(reply, "from_head", true);
     set("start", start);
     tree_set_base(start, !same(start, base));
 }

@@ -14,7 +14,8 @@
  *   present, changes  as last seen; `changes` is null when nothing is unmerged
  *
  * Operation  Arguments -> results. Any may add a `note` for the user.
- *   plan     id title cwd required branch base dirty -> tree (a new record, or empty for none), subdir
+ *   plan     id title cwd required branch base dirty -> tree (a new record, or empty), subdir, from_head
+ *   left-out cwd                                        notes the uncommitted files that HEAD lacks
  *   make     dir copy setup                             makes the tree if it is absent, and `dir` in it
  *   survey                                              updates `changes`
  *   diff     format -> dir from to text truncated
@@ -44,7 +45,7 @@ typedef void operation_fn(json_object *result, const GError *error, void *data);
 
 struct operation_request {
     const char *name;
-    const char *tree;       /* its id; NULL for plan and restore */
+    const char *tree;       /* its id; NULL for plan, left-out and restore */
     json_object *arguments; /* taken; may be NULL */
     char *const *env;       /* for git and set-up; NULL for the daemon's own */
     const char *log;        /* the file that set-up's output is appended to, or NULL */
