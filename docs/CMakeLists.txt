@@ -28,5 +28,6 @@ endfunction()
 
 man_page(subagentd 1 service.md "supervise coding agents and background jobs" "subagentd [OPTION...]")
 man_page(subagentctl 1 commands.md "run and steer coding agents and background jobs" "subagentctl COMMAND [ARGUMENT...]")
-man_page(subagentd-config 5 configuration.md "configuration, roles and manifests of subagentd" "")
+man_page(subagentd-config 5 configuration.md "configuration and roles of subagentd" "")
+man_page(subagentd-harness 5 custom-harnesses.md "manifests and signals of custom harnesses" "")
 man_page(subagentd-protocol 7 protocol.md "JSON-RPC socket of subagentd" "")
