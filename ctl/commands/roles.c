@@ -1,4 +1,6 @@
-#include "ctl/cli/catalog.h"
+#include "ctl/cli/args.h"
+#include "ctl/client/request.h"
+#include "ctl/render/table.h"
 
 static const struct column columns[] = {
     {"ROLE"},
@@ -24,7 +26,21 @@ static void add_role(struct table *table, json_object *role)
 
 static int run(const struct args *args, struct client *client, GError **error)
 {
-    return catalog_print(args, client, "role.list", "roles", columns, add_role, error);
+    g_autoptr(json_object) params = json_object_new_object();
+    if (!request_add_caller(params, args_value(args, "directory"), error))
+        return 1;
+    g_autoptr(json_object) result = client_ask(client, "role.list", json_object_get(params), error);
+    if (!result)
+        return 1;
+    if (args->json) {
+        out_json(json_get(result, "roles"));
+        return 0;
+    }
+    g_autoptr(table_t) table = table_new(columns);
+    JSON_EACH (role, json_get(result, "roles"))
+        add_role(table, role);
+    table_print(table);
+    return 0;
 }
 
 const struct command roles_command = {

@@ -3,6 +3,7 @@
 
 #include "common/schema.h"
 #include "ctl/client/capture.h"
+#include "ctl/client/versions.h"
 
 #include <string.h>
 
@@ -15,13 +16,6 @@ static const struct tool {
     {"git", "--version", "2.38", "git", LEVEL_WARNING, "worktrees"},
     {"ssh", NULL, NULL, "openssh-client", LEVEL_WARNING, "jobs on other hosts"},
 };
-
-static char *version_in(const char *text)
-{
-    g_autoptr(GRegex) pattern = g_regex_new("\\d+(\\.\\d+)+[a-z]?", G_REGEX_RAW, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    return text && g_regex_match(pattern, text, 0, &match) ? g_match_info_fetch(match, 0) : NULL;
-}
 
 static void check_tool(json_object *findings, const struct tool *tool)
 {
@@ -45,26 +39,15 @@ static void check_tool(json_object *findings, const struct tool *tool)
                     version ? " at " : "", path);
 }
 
-/* Only programs that we know: there is no telling what a custom one would make of --version. */
-static struct capture ask_version(json_object *harness)
-{
-    if (!json_str(harness, "tested_version") || !json_get(harness, "command"))
-        return (struct capture){0};
-    json_object_array_add(json_get(harness, "command"), json_object_new_string("--version"));
-    g_auto(GStrv) argv = json_to_strv(json_get(harness, "command"));
-    return capture_start((const char *const *)argv);
-}
-
-static void check_version(json_object *findings, json_object *harness, struct capture asked)
+static void check_version(json_object *findings, json_object *harness)
 {
     const char *id = json_str(harness, "id"), *tested = json_str(harness, "tested_version");
     const char *program = json_str(harness, "program");
-    g_autoptr(GError) error = NULL;
-    g_autofree char *said = capture_finish(asked, &error), *version = version_in(said);
+    const char *version = json_str(harness, "installed_version"),
+               *problem = json_str(harness, "version_error");
     g_autofree char *fix = g_strdup_printf("if its agents misbehave, install %s %s", id, tested);
-    if (error)
-        finding_add(findings, id, LEVEL_ERROR, "install it again", "%s --version: %s", program,
-                    error->message);
+    if (problem)
+        finding_add(findings, id, LEVEL_ERROR, "install it again", "%s", problem);
     else if (g_strcmp0(version, tested) == 0)
         finding_add(findings, id, LEVEL_OK, NULL, "%s at %s, the tested version", version, program);
     else if (!version)
@@ -77,11 +60,7 @@ static void check_version(json_object *findings, json_object *harness, struct ca
 
 static void check_harnesses(json_object *findings, json_object *harnesses)
 {
-    /* They all start at once, since some take seconds. */
-    g_autofree struct capture *asked = g_new0(struct capture, json_count(harnesses));
-    JSON_EACH (harness, harnesses)
-        asked[harness_at] = ask_version(harness);
-
+    versions_add(harnesses);
     g_autoptr(GString) absent = g_string_new(NULL);
     bool has_default = false;
     JSON_EACH (harness, harnesses) {
@@ -95,7 +74,7 @@ static void check_harnesses(json_object *findings, json_object *harnesses)
         else if (problem)
             g_string_append_printf(absent, "%s%s", absent->len ? ", " : "", id);
         else if (json_str(harness, "tested_version"))
-            check_version(findings, harness, asked[harness_at]);
+            check_version(findings, harness);
         else
             finding_add(findings, id, LEVEL_OK, NULL, "%s", json_str(harness, "program"));
     }

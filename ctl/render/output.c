@@ -52,6 +52,16 @@ void out_styled(GString *line, FILE *stream, enum style style, const char *text)
         g_string_append(line, "\033[0m");
 }
 
+void out_coloured(GString *line, FILE *stream, const char *colour, const char *text)
+{
+    unsigned rgb = (unsigned)g_ascii_strtoull(colour + (*colour == '#'), NULL, 16);
+    if (out_wants_colour(stream))
+        g_string_append_printf(line, "\033[38;2;%u;%u;%um%s\033[0m", rgb >> 16, rgb >> 8 & 255, rgb & 255,
+                               text);
+    else
+        g_string_append(line, text);
+}
+
 void out_text(json_object *string)
 {
     const char *text = json_object_get_string(string);

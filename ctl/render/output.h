@@ -27,6 +27,8 @@ size_t out_columns(FILE *stream);
 bool out_wants_colour(FILE *stream);
 /* Appends `text` to a line that is meant for `stream`, in colour if that is welcome there. */
 void out_styled(GString *line, FILE *stream, enum style style, const char *text);
+/* The same in a colour given as "#rrggbb". */
+void out_coloured(GString *line, FILE *stream, const char *colour, const char *text);
 
 /* Prints a JSON string of someone else's, which may be NULL. */
 void out_text(json_object *string);

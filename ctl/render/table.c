@@ -17,6 +17,7 @@ struct cell {
     const char *text;
     unsigned width;
     enum style style;
+    const char *colour;
 };
 
 struct table {
@@ -65,6 +66,13 @@ void table_add(struct table *table, enum style style, const char *text)
     g_array_append_val(table->cells, cell);
 }
 
+void table_add_coloured(struct table *table, const char *colour, const char *text)
+{
+    table_add(table, STYLE_PLAIN, text);
+    struct cell *cell = &g_array_index(table->cells, struct cell, table->cells->len - 1);
+    cell->colour = colour ? g_string_chunk_insert(table->strings, colour) : NULL;
+}
+
 /* The table's width if no column that shrinks were wider than `limit`. */
 static size_t total_width(const struct table *table, size_t limit)
 {
@@ -107,7 +115,10 @@ void table_print(struct table *table)
                 g_autofree char *cut = cell->width > width ? format_fit(cell->text, width) : NULL;
                 g_string_set_size(out, out->len + padding);
                 memset(out->str + out->len - padding, ' ', padding);
-                out_styled(out, stdout, cell->style, cut ? cut : cell->text);
+                if (cell->colour)
+                    out_coloured(out, stdout, cell->colour, cut ? cut : cell->text);
+                else
+                    out_styled(out, stdout, cell->style, cut ? cut : cell->text);
                 padding = width - (cut ? format_width(cut) : cell->width) + GAP;
             } else if (width) {
                 padding += width + GAP;

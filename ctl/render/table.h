@@ -22,6 +22,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(table_t, table_free)
 
 /* Adds the next cell, row by row. NULL is an empty cell. */
 void table_add(struct table *table, enum style style, const char *text);
+/* The same in a colour given as "#rrggbb", if that is not NULL. */
+void table_add_coloured(struct table *table, const char *colour, const char *text);
 void table_print(struct table *table);
 
 /* One "label  value" line of a detailed view, unless `value` is NULL or empty. It may have several lines. */

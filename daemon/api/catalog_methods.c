@@ -68,8 +68,10 @@ static json_object *describe_harness(const char *id, char *const *env, const cha
     json_set_str(entry, "sigil", harness->sigil);
     json_set_str(entry, "color", harness->color);
     json_set(entry, "program", json_object_get(json_at(command, 0)));
+    json_set(entry, "command", json_object_get(command));
     json_set_bool(entry, "default", g_strcmp0(id, usual) == 0);
     json_set_str(entry, "tested_version", harness->tested_version);
+    json_set_str(entry, "experimental", harness->experimental);
     json_set_str(entry, "sentinel", harness->sentinel);
     json_set_str(entry, "role", role_deliveries[harness->role]);
     json_set(entry, "abilities", abilities_describe(harness->abilities));
@@ -115,8 +117,10 @@ static const struct field harness_entry[] = {
     {"sigil", FIELD_STRING, NULL, FIELD_NULLABLE},
     {"color", FIELD_STRING, "As #rrggbb", FIELD_NULLABLE},
     {"program", FIELD_PATH, "Where its program is, if that is installed", FIELD_NULLABLE},
+    {"command", FIELD_STRINGS, "The program, and the arguments that are configured for it", FIELD_NULLABLE},
     {"default", FIELD_BOOL, "Whether a spawn that names no harness gets this one", FIELD_REQUIRED},
     {"tested_version", FIELD_STRING, NULL, FIELD_NULLABLE},
+    {"experimental", FIELD_STRING, "What is unverified, if much is", FIELD_NULLABLE},
     {"sentinel", FIELD_STRING, "What marks the end of a prompt", FIELD_NULLABLE},
     {"role", FIELD_STRING, "How a role's instructions reach the program", FIELD_REQUIRED, role_deliveries},
     {"abilities", FIELD_STRINGS, "The settings and permission modes that it can honour", FIELD_REQUIRED},

@@ -104,7 +104,8 @@ struct harness {
     const char *color;   /* "#rrggbb" */
     const char *sigil;
     const char *tested_version;
-    const char *sentinel; /* what marks the end of a prompt, in a few words */
+    const char *experimental; /* what is unverified, if much is */
+    const char *sentinel;     /* what marks the end of a prompt, in a few words */
     unsigned abilities;
     enum role_delivery role;
     enum delivery delivery;

@@ -4,7 +4,6 @@
 #include "common/paths.h"
 #include "daemon/api/methods.h"
 #include "daemon/config/config.h"
-#include "daemon/harness/registry.h"
 #include "daemon/inspect/aliases.h"
 #include "daemon/job/cache.h"
 #include "daemon/job/id.h"
@@ -67,12 +66,7 @@ static json_object *list_hosts(const char *cwd)
 
 static json_object *list_harnesses(const char *cwd)
 {
-    json_object *list = catalog_harnesses(environ, cwd);
-    JSON_EACH (entry, list) {
-        const struct harness *harness = harness_find(json_str(entry, "id"), NULL);
-        json_set(entry, "command", harness ? harness_command(harness, environ, cwd, NULL) : NULL);
-    }
-    return list;
+    return catalog_harnesses(environ, cwd);
 }
 
 static json_object *check_health(const char *cwd)
