@@ -73,6 +73,18 @@ static bool link_entries(const char *from, const char *to, bool hidden_too, GErr
     return true;
 }
 
+static bool outline(const char *from, const char *to, GError **error)
+{
+    g_autoptr(GDir) entries = from ? g_dir_open(from, 0, NULL) : NULL;
+    for (const char *name; entries && (name = g_dir_read_name(entries));) {
+        g_autofree char *source = g_build_filename(from, name, NULL),
+                        *path = g_build_filename(to, name, NULL);
+        if (g_file_test(source, G_FILE_TEST_IS_DIR) && g_mkdir_with_parents(path, 0700) < 0)
+            return fail_errno(error, "cannot make %s", path);
+    }
+    return true;
+}
+
 static bool copy(const char *source, const char *path, GError **error)
 {
     if (!source) {
@@ -115,6 +127,8 @@ static bool add_part(struct builder *builder, const struct part *part, GError **
         /* Hidden entries are the program's own bookkeeping, which it would rewrite through a link. */
         return make_unlinked(path, error) && link_entries(overlay, path, false, error) &&
                link_entries(base, path, false, error);
+    case PART_OUTLINED:
+        return outline(base, path, error);
     case PART_LINKED:
         return add_link(chosen, path, error);
     case PART_COPIED:

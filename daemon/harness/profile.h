@@ -13,11 +13,12 @@
 #include "daemon/harness/harness.h"
 
 enum part_kind {
-    PART_MERGED,  /* JSON, with or without comments, or YAML if so named: merged deeply, arrays taken whole */
-    PART_UNITED,  /* a directory with links to the entries of both */
-    PART_LINKED,  /* a link to the overlay's, or else the base's */
-    PART_COPIED,  /* the same as a copy, for a file that the program writes to */
-    PART_STACKED, /* the program merges it: copies of the base's, and of the overlay's as `stacked_as` */
+    PART_MERGED, /* JSON, with or without comments, or YAML if so named: merged deeply, arrays taken whole */
+    PART_UNITED, /* a directory with links to the entries of both */
+    PART_OUTLINED,   /* a directory with empty ones named as in the base's, where a name is a setting */
+    PART_LINKED,     /* a link to the overlay's, or else the base's */
+    PART_COPIED,     /* the same as a copy, for a file that the program writes to */
+    PART_STACKED,    /* the program merges it: copies of the base's, and of the overlay's as `stacked_as` */
     PART_CREDENTIAL, /* linked, and handed back if the program puts a file in the link's place */
 };
 

@@ -6,16 +6,19 @@
 #include "daemon/config/config.h"
 #include "daemon/config/document.h"
 #include "daemon/harness/claude/claude.h"
+#include "daemon/harness/cmd/cmd.h"
 #include "daemon/harness/codex/codex.h"
 #include "daemon/harness/custom/manifest.h"
 #include "daemon/harness/gemini/gemini.h"
 #include "daemon/harness/hermes/hermes.h"
+#include "daemon/harness/opencode/opencode.h"
 #include "daemon/harness/pi/pi.h"
 
 #include <string.h>
 
 static const struct harness *const built_in[] = {
-    &claude_harness, &codex_harness, &pi_harness, &gemini_harness, &hermes_harness, NULL,
+    &claude_harness, &codex_harness,  &pi_harness,  &opencode_harness,
+    &gemini_harness, &hermes_harness, &cmd_harness, NULL,
 };
 
 static const char *const defaults[] = {"claude", "codex", "pi", "opencode", "gemini", NULL};

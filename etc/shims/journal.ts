@@ -8,7 +8,7 @@ import path from "node:path";
 
 /** The journal's records. daemon/harness/report.h says what each means. */
 export type Report =
-  | { event: "ready" | "tool_done" | "stopped" }
+  | { event: "ready" | "tool_done" | "stopped" | "hook" }
   | { event: "unblocked"; id?: string }
   | { event: "session" | "watch"; id?: string; path?: string }
   | { event: "accepted" | "hold" | "done"; text?: string }

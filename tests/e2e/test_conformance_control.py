@@ -92,7 +92,7 @@ def test_a_person_in_the_window(box, model, program):
     submit(f"Go on. {slow}")
     gate.reached()
     box.until_status(agent, prompt=3, state="working")
-    box.tmux("send-keys", "-t", pane, program.interrupt_key)
+    program.interrupt(agent)
     box.wait(agent, code=4)
     assert "Hello. (script" in box.ctl("logs", agent).stdout
 

@@ -1,5 +1,4 @@
 /* pi runs every tool without asking, so --permissions is enforced here, before each call. */
-import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
@@ -7,36 +6,21 @@ import path from "node:path";
 import type { ExtensionAPI, ExtensionContext, ToolCallEventResult } from "@earendil-works/pi-coding-agent";
 
 import { ask, type Reply, toolSubject } from "../journal.ts";
-
-export type Permissions = "read-only" | "ask" | "edit" | "bypass";
+import { denial, editable, type Permissions, READ_ONLY, shellRefusal } from "../limits.ts";
 
 export const DIALOG_TITLE = "Allow this?";
 
 // The last two only reach other tools, whose calls come here in their turn.
 const READING_TOOLS: readonly string[] = ["read", "grep", "find", "ls", "codemode", "tool_search"];
-// What is in these is run later, by git or by a coding program.
-const GUARDED_NAMES: readonly string[] = [".git", ".pi", ".agents", ".claude", ".codex"];
-
-/** Where a write to `file` lands, with the links on its way resolved. It throws on a link that leads nowhere. */
-function destination(file: string): string {
-  if (fs.lstatSync(file, { throwIfNoEntry: false })) return fs.realpathSync.native(file);
-  return path.join(destination(path.dirname(file)), path.basename(file));
-}
 
 /** Whether a call changes only a file in `cwd`. If so its path is pinned, so that the tool can read it no other way. */
 function confine(tool: string, input: Record<string, unknown>, cwd: string): boolean {
   if ((tool !== "write" && tool !== "edit") || typeof input.path !== "string") return false;
-  try {
-    const file = destination(path.resolve(cwd, input.path.replace(/^~(?=\/|$)/, () => os.homedir())));
-    const names = path.relative(fs.realpathSync.native(cwd), file).split(path.sep);
-    if (names[0] === ".." || names.some((name) => GUARDED_NAMES.includes(name))) return false;
-    // For a file that is missing, `edit` tries other spellings of its name.
-    if (tool === "edit" && !fs.existsSync(file)) return false;
-    input.path = file;
-    return true;
-  } catch {
-    return false;
-  }
+  const file = editable(path.resolve(cwd, input.path.replace(/^~(?=\/|$)/, () => os.homedir())), cwd);
+  // For a file that is missing, `edit` tries other spellings of its name.
+  if (!file || (tool === "edit" && !fs.existsSync(file))) return false;
+  input.path = file;
+  return true;
 }
 
 /** Puts the request to the daemon's clients and to the window at once. The first answer counts. */
@@ -69,9 +53,8 @@ export function enforce(pi: ExtensionAPI, permissions: Permissions, guard: strin
     if (READING_TOOLS.includes(tool) || declared?.annotations?.readOnlyHint) return undefined;
 
     if (permissions === "read-only") {
-      if (tool !== "bash") return { block: true, reason: "This agent is read-only." };
-      const verdict = spawnSync(guard, { input: JSON.stringify({ tool_input: input }), encoding: "utf8" });
-      return verdict.status === 0 ? undefined : { block: true, reason: verdict.stderr || verdict.error?.message };
+      const reason = tool === "bash" ? shellRefusal(guard, input) : READ_ONLY;
+      return reason ? { block: true, reason } : undefined;
     }
     if (permissions === "edit" && confine(tool, input, ctx.cwd)) return undefined;
 
@@ -79,6 +62,6 @@ export function enforce(pi: ExtensionAPI, permissions: Permissions, guard: strin
     asking = answer.catch(() => undefined);
     const reply = await answer;
     if (reply?.verdict === "allow") return undefined;
-    return { block: true, reason: `The user did not allow this.${reply?.text ? ` They said: ${reply.text}` : ""}` };
+    return { block: true, reason: denial(reply?.text) };
   });
 }

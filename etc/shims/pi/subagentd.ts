@@ -4,7 +4,8 @@ import fs from "node:fs";
 import { type ExtensionAPI, getAgentDir, ProjectTrustStore } from "@earendil-works/pi-coding-agent";
 
 import { read, report, watchInbox } from "../journal.ts";
-import { enforce, type Permissions } from "./permissions.ts";
+import type { Permissions } from "../limits.ts";
+import { enforce } from "./permissions.ts";
 import { Progress } from "./progress.ts";
 
 /** In a window the daemon keeps this deadline. */

@@ -63,6 +63,10 @@ class Program:
     def spawn(self, prompt, *flags, **options):
         return self.box.spawn(prompt, *flags, harness=self.name, **options)
 
+    def interrupt(self, agent):
+        """Interrupts it as a person in the window does."""
+        self.box.tmux("send-keys", "-t", self.box.pane(agent), self.interrupt_key)
+
     def configure(self, trusted):
         """Writes settings with which it starts without a dialog in the `trusted` directories."""
         raise NotImplementedError

@@ -1,0 +1,64 @@
+"""What is particular to opencode. It is slow to start, so each test is one launch."""
+
+import pytest
+
+from support import until
+from support.model import Gate, Reply, Tool
+
+pytestmark = pytest.mark.programs("opencode")
+
+
+def test_settings_narrow_the_users_own(box, model, program):
+    allowing = {"*": "allow", "bash": {"*": "allow", "rm *": "deny"}}
+    program.configure([], permission={"edit": "allow"}, agent={"build": {"permission": allowing}})
+    box.env["OPENCODE_CONFIG"] = str(box.write(box.home / "own.json", {"instructions": [f"{box.home}/rules.md"]}))
+    box.write(box.home / "rules.md", "Mind the medlars.")
+    (box.work / "link").symlink_to(box.home)
+    box.role("narrow", disallowed_tools=["WebFetch(domain:example.com)"], provider="scripted", model="other")
+    options = [{"label": label, "description": label} for label in ("Quince", "Damson")]
+    question = {"question": "Which fruit?", "header": "Fruit", "options": options}
+    child = model.script(Reply(tools=[program.shell("touch by-child")]), "The child's answer.")
+    tag = model.script(
+        Reply(tools=[program.write(box.work / "inside", "written\n")]),
+        Reply(tools=[program.shell("rm README")]),
+        Reply(tools=[program.write(box.work / "link/outside", "written\n")]),
+        Reply(tools=[Tool("question", {"questions": [question]})]),
+        Reply(tools=[Tool("task", {"description": "Touch", "prompt": f"Touch. {child}", "subagent_type": "general"})]),
+        "The parent's answer.",
+    )
+    agent = program.spawn(f"Work. {tag}", "--permissions", "edit", "--thinking", "high", role="narrow")
+    box.wait(agent, code=3)
+    for asked, answer in (("link/outside", "Stay inside."), ("2. Damson", "2"), ("touch by-child", "allow")):
+        box.until_status(agent, state="blocked", message=lambda text, asked=asked: asked in (text or ""))
+        box.ctl("answer", agent, answer)
+    assert box.wait(agent) == "The parent's answer."
+    assert box.git("status", "--porcelain").split() == ["??", "by-child", "??", "inside", "??", "link"]
+    assert not (box.home / "outside").exists()
+    assert (box.status(agent)["prompt"], box.status(agent)["turns"]) == (1, 6)
+    request = model.asked(tag)[-1]
+    assert "Stay inside." in request.texts("tool")[2]
+    assert "Damson" in request.texts("tool")[3]
+    assert "Mind the medlars." in request.text
+    assert (request.model, request.body["reasoning_effort"]) == ("other", "high")
+    offered = {tool["function"]["name"] for tool in request.body["tools"]}
+    assert offered & {"webfetch", "grep"} == {"grep"}
+
+    # An interrupt ends a request, a person's rejection ends the prompt, and so do their two Escapes.
+    pane = box.pane(agent)
+    for end in (
+        ("subagentctl", "interrupt", agent),
+        ("tmux", "-S", box.tmux_socket, "send-keys", "-t", pane, "Escape"),
+    ):
+        box.send(agent, f"Again. {model.script(Reply(tools=[program.shell('touch refused')]))}")
+        box.wait(agent, code=3)
+        until(lambda: "Allow once" in box.screen(agent), "the dialog")
+        box.run(*end)
+        box.wait(agent, "--through-blocked", code=4)
+        until(lambda: "Allow once" not in box.screen(agent), "the dialog to go")
+    gate = Gate()
+    box.send(agent, f"Think. {model.script(Reply('So far', midway=gate))}")
+    gate.reached()
+    program.interrupt(agent)
+    box.wait(agent, code=4)
+    assert box.status(agent)["open"]
+    assert not (box.work / "refused").exists()
