@@ -101,7 +101,8 @@ def test_the_list_is_live_and_answers_what_was_shown(box, standin, nvim):
     box.wait(box.spawn("echo old news", "--name", "earlier"))
     nvim.command("Subagent")
     nvim.shows("earlier")
-    steps = [asking("permission", "Bash: rm one"), asking("permission", "Bash: rm two"), asking("question", "Port?")]
+    long = "Bash: rm two" + " and more" * 40 + " last"
+    steps = [asking("permission", "Bash: rm one"), asking("permission", long), asking("question", "Port?")]
     ref = standin.spawn("\n".join(steps), "--name", "curious")
     nvim.notified("curious: blocked (Bash: rm one)")
     nvim.status_is("1 blocked, 1 done")
@@ -113,6 +114,8 @@ def test_the_list_is_live_and_answers_what_was_shown(box, standin, nvim):
     nvim.reply("rm one", "allow")
     nvim.notified("no longer pending")
     nvim.press("a")
+    nvim.until("vim.endswith(vim.fn.bufname(), '/request')")
+    assert nvim.text == long
     nvim.reply("rm two", "allow")
     nvim.shows("Port?")
     nvim.command("Subagent answer curious 8080")

@@ -137,7 +137,11 @@ def test_spawn_send_diff_merge(box, dashboard):
     top.expect("+++ b/notes", "+one", "+two")
     top.press("m")
     top.expect("Merge echo-one")
+    box.write("notes", "mine\n")
     top.press("y")
+    top.expect("conflicts with your uncommitted files", "notes")
+    (box.work / "notes").unlink()
+    top.press("m", "y")
     top.expect("Merged into main", without=["To review"])
     assert (box.work / "notes").read_text() == "one\ntwo\n"
 
@@ -154,7 +158,8 @@ def test_a_refusal_is_shown_and_the_text_is_kept(box, dashboard):
 
 
 def test_answers_reach_only_the_request_that_was_shown(box, standin, dashboard):
-    first = standin.spawn(asking("permission", "Bash: rm one") + "\n" + asking("permission", "Bash: rm two"))
+    long = "Bash: rm two" + " and more" * 140 + " last"
+    first = standin.spawn(asking("permission", "Bash: rm one") + "\n" + asking("permission", long))
     box.until_status(first, state="blocked")
     second = standin.spawn(asking("question", "Which port?"))
     top = dashboard()
@@ -166,7 +171,10 @@ def test_answers_reach_only_the_request_that_was_shown(box, standin, dashboard):
     top.press("y")
     top.expect("no longer pending")
     top.paste("ayxy")
-    top.press("a", "y")
+    top.expect("rm two", without=["last"])
+    top.press("a")
+    top.expect("last", "y allow")
+    top.press("y")
     assert box.wait(first, "--through-blocked") == "got deny\ngot allow"
     top.expect("has a question")
     top.type("a8080\r")

@@ -57,7 +57,7 @@ end
 ---@param request subagent.Request
 ---@return string?
 local function ask(target, request)
-  local question = text.line(request.text, 60)
+  local question, window = text.line(request.text, 60), vim.fn.win_getid()
   -- Nobody should allow what they cannot see the end of.
   local whole = question ~= request.text and views.display(target, "request", "text", request.text)
   vim.cmd.redraw()
@@ -70,6 +70,7 @@ local function ask(target, request)
   end
   if whole and vim.api.nvim_buf_is_valid(whole) then
     vim.api.nvim_buf_delete(whole, { force = true })
+    vim.fn.win_gotoid(window)
   end
   return answer
 end
