@@ -75,7 +75,8 @@ bool command_resume(struct agent *agent, char *const *env, GError **error)
         prompts_revive(agent);
     } else if (rec->state != STATE_DONE) {
         g_autofree char *text = prompts_text(agent);
-        int64_t delivered = rec->delivered;
+        bool delivered = rec->delivered &&
+                         !(agent->harness->lost_prompt && agent->harness->lost_prompt(agent_session(agent)));
         g_clear_pointer(&rec->after, json_object_put);
         prompts_add(agent, text ? text : "");
         rec->delivered = delivered;

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from support import until
 from support.model import Gate, Reply
 
 pytestmark = pytest.mark.programs("gemini")
@@ -32,7 +33,7 @@ def test_users_hooks_run_and_can_overrule_the_end(box, model, program):
     assert f"\\/clear {tag}" in model.asked(tag)[0].texts("user")
 
 
-def test_role_outlives_a_first_prompt_that_is_cancelled(box, model, program):
+def test_resume_repeats_a_prompt_that_was_rewound(box, model, program):
     box.role("tester", "You are the tester of the quince module.")
     gate = Gate()
     tag = model.script(Reply("The answer.", midway=gate))
@@ -42,8 +43,11 @@ def test_role_outlives_a_first_prompt_that_is_cancelled(box, model, program):
     box.ctl("interrupt", agent)
     box.wait(agent, code=4)
     gate.open()
-    box.send(agent, f"Go on. {model.script('Went on.')}")
-    assert box.wait(agent) == "Went on."
+    (session,) = box.state_dir.glob("agents/*/home/.gemini/tmp/*/chats/*.jsonl")
+    until(lambda: "$rewindTo" in session.read_text(), "the rewind")
+    box.ctl("resume", agent)
+    assert box.wait(agent) == "The answer."
+    assert model.requests[-1].text.count(tag) == 1
     assert model.requests[-1].text.count("You are the tester of the quince module.") == 1
 
 

@@ -23,6 +23,8 @@ enum screen_kind gemini_read_screen(const struct screen *screen)
     const char *top = g_strrstr(screen->text, "╭"), *frame = top ? top : screen->text;
     /* A dialog takes the box's place. Notices and tools have frames too, but offer no choice. */
     if (corner && (!box || box < corner)) {
+        if (strstr(corner, "is restarting to apply"))
+            return SCREEN_BUSY;
         if (matches("How would you like to authenticate|Enter Gemini API Key", frame))
             return SCREEN_LOGIN;
         return g_str_has_prefix(screen->title, "✋") || matches("│ +● +\\d\\. ", frame) ? SCREEN_DIALOG

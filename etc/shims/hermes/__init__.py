@@ -82,6 +82,9 @@ class Supervisor:
                 self.judge({"failed": True, "error": str(error)})
                 raise
             self.judge(result)
+            # Hermes would put this to the model as the next prompt, while it is being closed.
+            if str(result.get("interrupt_message")).startswith("received signal"):
+                result["interrupt_message"] = None
             return result
 
         return watched
