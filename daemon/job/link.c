@@ -15,6 +15,7 @@
 #include <unistd.h>
 
 #define NOTICE "subagentd: "
+#define BUFFER_KEPT (SECOND / 4) /* a large one, for the next page: fresh memory costs more than the copying */
 #define LARGEST_REPLY (64 * MIB)
 
 enum {
@@ -79,6 +80,8 @@ static void restart_clock(struct link *link)
 {
     if (link->patience && link->markers.length)
         timer_set(link->silence, link->patience);
+    else if (!link->markers.length && link->received->allocated_len > READ_SIZE)
+        timer_set(link->silence, BUFFER_KEPT);
     else
         event_del(link->silence);
 }
@@ -86,6 +89,12 @@ static void restart_clock(struct link *link)
 static void on_silence(evutil_socket_t fd, short what, void *data)
 {
     struct link *link = data;
+    if (!link->markers.length) {
+        g_string_free(link->received, TRUE);
+        link->received = g_string_new(NULL);
+        link->scanned = 0;
+        return;
+    }
     g_autofree char *time = duration_format(link->patience);
     g_autofree char *said = g_strdup_printf("no answer for %s", time);
     give_up(link, said);
@@ -110,11 +119,6 @@ static void deliver_replies(struct link *link)
     }
     g_string_erase(received, 0, (gssize)start);
     link->scanned -= start;
-    if (!link->markers.length) {
-        g_string_free(received, TRUE);
-        link->received = g_string_new(NULL);
-        link->scanned = 0;
-    }
 }
 
 /* Both readers return whether there may be more to read. */

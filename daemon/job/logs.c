@@ -10,7 +10,7 @@
 #define FIRST_PAUSE INT64_C(10)
 #define LONGEST_PAUSE INT64_C(250)
 
-/* Each page costs the host three processes, which would dominate smaller ones. */
+/* Each page costs the host two processes, which would dominate smaller ones. */
 #define RAW_PAGE (4 * MIB)
 
 static void read_page(struct task *task);

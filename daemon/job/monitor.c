@@ -4,6 +4,9 @@
 #include "daemon/job/id.h"
 #include "daemon/job/job.h"
 
+/* Lets the reply that told of a job get to its client before a watcher competes with it. */
+#define WATCH_DELAY 5
+
 static GHashTable *waits; /* tasks, by the job's reference */
 
 static void on_wait_over(json_object *job, const GError *error, void *ref)
@@ -19,6 +22,13 @@ static void stop_waiting(const char *ref)
     g_hash_table_remove(waits, ref);
 }
 
+static void watch(struct task *wait)
+{
+    task_sleep(wait, -1, job_wait);
+    /* A password serves to open the link, and is not kept. */
+    g_clear_pointer(&wait->params, json_object_put);
+}
+
 static void wait_for(json_object *job, json_object *params)
 {
     if (g_hash_table_contains(waits, json_str(job, "ref")))
@@ -27,9 +37,10 @@ static void wait_for(json_object *job, json_object *params)
     struct task *wait = task_new(json_str(job, "host"), json_str(job, "id"), params, on_wait_over, ref);
     wait->background = true;
     g_hash_table_insert(waits, ref, wait);
-    task_sleep(wait, -1, job_wait);
-    /* A password serves to open the link, and is not kept. */
-    g_clear_pointer(&wait->params, json_object_put);
+    if (json_str(params, "password"))
+        watch(wait);
+    else
+        task_delay(wait, WATCH_DELAY, watch);
 }
 
 void monitor_start(void)

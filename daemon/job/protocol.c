@@ -220,6 +220,20 @@ static void parse_range(char *line, struct host_answer *answer)
         set_number(answer->job, "output_size", size);
 }
 
+/* SIZE, after the end of the output. */
+static void parse_end(char *line, struct host_answer *answer)
+{
+    if (!answer->job)
+        return;
+    set_number(answer->job, "output_size", next_number(&line));
+    int64_t lines = STATUS_LINES;
+    size_t start = answer->length ? tail_find_lines(answer->bytes, answer->length - 1, &lines) : 0;
+    g_auto(tail_page_t) page = {0};
+    tail_decode(answer->bytes + start, answer->length - start, 0, 0, (int64_t)(answer->length - start),
+                !json_is(answer->job, "state", "running"), &page);
+    json_set_str(answer->job, "output_tail", page.text->str);
+}
+
 static void parse_record(const char *host, char *line, struct host_answer *answer)
 {
     const char *kind = next_word(&line);
@@ -227,6 +241,8 @@ static void parse_record(const char *host, char *line, struct host_answer *answe
         parse_job(host, line, answer);
     else if (g_str_has_prefix(kind, "-r"))
         parse_size(line, answer);
+    else if (g_str_equal(kind, "size"))
+        parse_end(line, answer);
     else if (g_str_equal(kind, "range"))
         parse_range(line, answer);
     else if (g_str_equal(kind, "expired") && json_get(answer->jobs, line))
@@ -237,33 +253,29 @@ static void parse_record(const char *host, char *line, struct host_answer *answe
         answer->signalled = true;
 }
 
-static void set_last_lines(struct host_answer *answer)
+static void parse_records(const char *host, const char *from, const char *to, struct host_answer *answer)
 {
-    int64_t lines = STATUS_LINES;
-    size_t start = answer->length ? tail_find_lines(answer->bytes, answer->length - 1, &lines) : 0;
-    g_auto(tail_page_t) page = {0};
-    tail_decode(answer->bytes + start, answer->length - start, 0, 0, (int64_t)(answer->length - start),
-                !json_is(answer->job, "state", "running"), &page);
-    json_set_str(answer->job, "output_tail", page.text->str);
+    g_autofree char *records = g_strndup(from, (size_t)(to - from));
+    for (char *rest = records; rest;)
+        parse_record(host, strsep(&rest, "\n"), answer);
 }
 
 void host_answer_parse(const char *host, const char *reply, size_t length, struct host_answer *answer)
 {
+    /* The NULs before the command, the bytes and the last record. Only the bytes can hold more. */
     const char *end = reply + length, *command = memchr(reply, '\0', length);
     const char *bytes = command ? memchr(command + 1, '\0', (size_t)(end - command - 1)) : NULL;
-    *answer = (struct host_answer){.jobs = json_object_new_object(),
-                                   .expired = json_object_new_array(),
-                                   .size = -1,
-                                   .bytes = bytes ? bytes + 1 : end};
-    answer->length = (size_t)(end - answer->bytes);
-
-    g_autofree char *records = g_strndup(reply, command ? (size_t)(command - reply) : length);
-    for (char *rest = records; rest;)
-        parse_record(host, strsep(&rest, "\n"), answer);
-    if (answer->job && bytes && command[1])
+    const char *last = bytes ? memrchr(bytes + 1, '\0', (size_t)(end - bytes - 1)) : NULL;
+    *answer = (struct host_answer){
+        .jobs = json_object_new_object(), .expired = json_object_new_array(), .size = -1, .bytes = end};
+    parse_records(host, reply, command ? command : end, answer);
+    if (!answer->job || !last)
+        return;
+    if (command[1])
         set_text(answer->job, "command", command + 1);
-    if (answer->job && bytes && answer->size < 0)
-        set_last_lines(answer);
+    answer->bytes = bytes + 1;
+    answer->length = (size_t)(last - answer->bytes);
+    parse_records(host, last + 1, end, answer);
 }
 
 void host_answer_clear(struct host_answer *answer)

@@ -72,6 +72,12 @@ void task_ask(struct task *task, char *request, task_reply_fn *reply)
     task_ask_on(task, task->shell, request, reply);
 }
 
+void task_delay(struct task *task, int64_t ms, task_step_fn *step)
+{
+    task->on_wake = step;
+    timer_set(task->wake, ms);
+}
+
 static void sleep_on(struct task *task, const char *id, int64_t ms, task_step_fn *step)
 {
     if (!task->done) {

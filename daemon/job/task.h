@@ -40,6 +40,7 @@ void task_cancel(void *task);
 /* Takes `request`. A task that has been cancelled still gets the reply. */
 void task_ask(struct task *task, char *request, task_reply_fn *on_reply);
 void task_ask_on(struct task *task, struct shell *shell, char *request, task_reply_fn *on_reply);
+void task_delay(struct task *task, int64_t ms, task_step_fn *on_wake);
 /* Until the job may have ended, but no longer than `ms` unless that is negative, nor past the deadline. */
 void task_sleep(struct task *task, int64_t ms, task_step_fn *on_wake);
 /* After an error, sleeps until the host is worth another try if the error may pass and the job is known. */

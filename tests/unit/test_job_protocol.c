@@ -11,11 +11,10 @@
 static const char status_reply[] =
     "Welcome!\n"
     "job mf3k2x1a-9c41d07e finished 42 7 1700000000 {\"cut\":true,\"command\":\"a…\"}\n"
-    "-rw-r--r--+ 1 0 0 5000000000 Jan  1  1970 ./mf3k2x1a-9c41d07e/output\n"
     "\0a\nb\0"
-    "0\n1\n2\n3\n4\n5\n6\n7\n8\n9\njob x lost\0\n";
+    "0\n1\n2\n3\n4\n5\n6\n7\n8\n9\njob x lost\0\n\0size 5000000000\n";
 static const char read_reply[] =
-    "job a running 42 - - {}\nrange 4101 4098 4096\n\0\0..abc and what came later";
+    "job a running 42 - - {}\n\0\0..abc and what came later\0range 4101 4098 4096\n";
 
 static void ids_sort_by_age_and_tell_their_kind(void **state)
 {

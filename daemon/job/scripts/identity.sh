@@ -19,7 +19,7 @@ identify() {
 
 # size_of FILE: sets _j_size. The wc of BusyBox would read the whole file.
 size_of() {
-	_j_stat=$(LS_BLOCK_SIZE=1 ls -ln "$1" 2>/dev/null)
+	_j_stat=$(LC_ALL=C LS_BLOCK_SIZE=1 ls -ln "$1" 2>/dev/null)
 	set -- $_j_stat
 	_j_size=${5:-0}
 }
@@ -27,5 +27,6 @@ size_of() {
 # One step of a wait that is nearly always over at once. Not every sleep takes a fraction.
 pause() {
 	_j_pauses=$((${_j_pauses:-0} + 1))
-	{ [ $_j_pauses -le 20 ] && sleep 0.02 2>/dev/null; } || sleep 1
+	case $_j_pauses in ?) set -- 0.00$_j_pauses ;; [1-3]?) set -- 0.0$_j_pauses ;; *) set -- 1 ;; esac
+	sleep $1 2>/dev/null || sleep 1
 }

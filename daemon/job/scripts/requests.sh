@@ -1,8 +1,9 @@
 # shellcheck shell=sh disable=SC2086,SC2154
 # The requests that a link's shell serves; protocol.c builds the calls and parses what they print.
 #
-# A reply is lines of records, and then perhaps a NUL, a command, a NUL and bytes of output. After a status
-# other than 0 it is an error message. These run in the shell itself, to save a fork, so none may exit it.
+# A reply is lines of records. A command, bytes of output and one last record may follow, each after a NUL.
+# With a status other than 0, what follows the last NUL, or else all of it, is an error message. These run in
+# the shell itself, to save a fork, so none may exit it.
 
 refuse() {
 	printf '%s\n' "$*"
@@ -12,7 +13,8 @@ refuse() {
 # greet HOME WRAPPER
 greet() {
 	case $1 in /*) ;; *) refuse "the account has no home directory (HOME is \"$1\")" || return ;; esac
-	_j_root=$1/.local/state/subagentd/jobs _j_wrapper=$2 _j_login=
+	_j_root=$1/.local/state/subagentd/jobs _j_wrapper=$2 _j_login='' _j_forks=
+	_j_setsid=$(command -v setsid)
 	read -r _j_here 2>/dev/null </proc/sys/kernel/hostname || _j_here=$(uname -n)
 	case $_j_here in '' | *' '*) _j_here=$(echo "$_j_here" | tr ' \n' __) ;; esac
 	# Ends the watchers. Anything else in this process group ignores the signal by default.
@@ -67,16 +69,29 @@ describe() {
 	printf 'job %s %s %s %s %s %s\n' $1 $_j_state "${_j_pid:--}" "${_j_code:--}" "${_j_end:--}" "$_j_label"
 }
 
+unreadable() {
+	printf '\000'
+	refuse "cannot read $_j_dir/output"
+}
+
+# Where tail has left the file is its size, which Linux can tell without another process.
+print_end() {
+	printf '\000'
+	[ ! -s "$_j_dir/output" ] || {
+		LC_ALL=C tail -c $1
+		read -r _j_said _j_size </proc/self/fdinfo/0 || size_of "$_j_dir/output"
+	} <"$_j_dir/output" || unreadable
+}
+
 # job_status ID BYTES
 job_status() {
 	look $1
 	describe $1
-	[ $_j_state != missing ] && cd "$_j_root" || return 0
-	[ ! -s "$_j_dir/output" ] || LS_BLOCK_SIZE=1 ls -ln ./$1/output
+	[ $_j_state != missing ] || return 0
 	printf '\000'
 	case $_j_label in '{"cut"'*) cat "$_j_dir/command" ;; esac
-	printf '\000'
-	[ ! -s "$_j_dir/output" ] || tail -c $2 "$_j_dir/output" 2>/dev/null || :
+	_j_size=0
+	print_end $2 2>/dev/null && printf '\000size %s\n' $_j_size
 }
 
 # job_read ID FROM LENGTH WINDOW: starts no earlier than WINDOW bytes before the end, unless that is 0.
@@ -87,21 +102,22 @@ job_read() {
 	size_of "$_j_dir/output"
 	_j_start=$2
 	[ $4 = 0 ] || [ $((_j_size - $4)) -le $2 ] || _j_start=$((_j_size - $4))
-	_j_skip=$((_j_start / 4096 * 4096))
-	printf 'range %s %s %s\n\000\000' $_j_size $_j_start $_j_skip
-	[ $_j_start -lt $_j_size ] || return 0
-	# Only dd seeks everywhere, and only in whole blocks. The first one seeks for the second.
-	{
-		[ $_j_skip = 0 ] || dd bs=4096 skip=$((_j_skip / 4096)) count=0
-		dd bs=$(($3 + _j_start - _j_skip)) count=1
-	} 2>/dev/null <"$_j_dir/output" || refuse "cannot read $_j_dir/output"
+	# Only dd seeks everywhere, and only to whole blocks. Small ones waste less on a follower.
+	_j_block=$((_j_size - _j_start > 131072 && $3 > 131072 ? 65536 : 1024))
+	_j_skip=$((_j_start / _j_block))
+	printf '\000\000'
+	[ $_j_start -ge $_j_size ] || LC_ALL=C dd if="$_j_dir/output" bs=$_j_block skip=$_j_skip \
+		count=$(((_j_start + $3 + _j_block - 1) / _j_block - _j_skip)) 2>/dev/null ||
+		unreadable || return
+	printf '\000range %s %s %s\n' $_j_size $_j_start $((_j_skip * _j_block))
 }
 
-# Feeding it through its input is the one way that suits sh, csh and fish.
-find_login_path() {
+# Once for each link. Feeding a login shell through its input is the one way that suits sh, csh and fish.
+learn_host() {
 	_j_login=$(echo "/bin/sh -c 'echo; echo \"login-path=\$PATH\"'" | "${SHELL:-/bin/sh}" -l 2>/dev/null |
 		sed -n '/^login-path=/{s///p;q;}')
 	_j_login=${_j_login:-$PATH}
+	! setsid -f true 2>/dev/null || _j_forks=1
 }
 
 # launch DIRECTORY KEPT LOGIN [NAME=VALUE...], in a subshell.
@@ -109,13 +125,16 @@ launch() {
 	trap - EXIT HUP PIPE TERM
 	case $1 in /*) _j_cwd=$1 ;; *) _j_cwd=$HOME/$1 ;; esac
 	cd "$_j_cwd" 2>/dev/null || refuse "cannot enter $_j_cwd" || return
-	_j_setsid=$(command -v setsid) _j_tools=$PATH _j_kept=$2
+	_j_tools=$PATH _j_kept=$2
 	[ $3 = 0 ] || export PATH="$_j_login"
 	shift 3
 	for _j_pair; do export "${_j_pair?}"; done
 	set -- /bin/sh "$_j_dir/wrapper" "$_j_here" "$_j_tools" $_j_kept
-	# The second setsid forks, being a leader already. An & would leave the job deaf to SIGINT.
-	[ -z "$_j_setsid" ] || exec "$_j_setsid" "$_j_setsid" "$@"
+	# setsid has to fork, since an & would leave the job deaf to SIGINT. A second one does, being a leader.
+	if [ -n "$_j_setsid" ]; then
+		[ "$_j_forks" != 1 ] || exec "$_j_setsid" -f "$@"
+		exec "$_j_setsid" "$_j_setsid" "$@"
+	fi
 	trap '' HUP
 	set -m 2>/dev/null
 	"$@" &
@@ -126,16 +145,20 @@ launch() {
 job_start() {
 	_j_id=$1 _j_dir=$_j_root/$1
 	make_root || return
-	[ $7 = 0 ] || [ -n "$_j_login" ] || find_login_path
-	if mkdir -m 700 "$_j_dir"; then
-		mkfifo "$_j_dir/alive" 2>/dev/null
+	[ $7 = 0 ] || [ -n "$_j_login" ] || learn_host
+	if LC_ALL=C mkdir -m 700 "$_j_dir"; then
 		_j_said=$(
 			exec 2>&1 7>&-
 			printf '%s\n' "$2" >"$_j_dir/label" && printf %s "$3" >"$_j_dir/command" &&
 				printf '%s%s\n' "$4" "$3" >"$_j_dir/script" && printf %s "$_j_wrapper" >"$_j_dir/wrapper" &&
 				true >"$_j_dir/output" && shift 4 && launch "$@"
 		)
-		[ -s "$_j_dir/pid" ] || rm -rf "$_j_dir"
+		if read -r _j_pid _j_node 2>/dev/null <"$_j_dir/pid"; then
+			_j_state=running _j_code='' _j_end=''
+			describe $_j_id
+			return
+		fi
+		rm -rf "$_j_dir"
 	else
 		_j_said=
 		[ ! -d "$_j_dir" ] || [ -s "$_j_dir/pid" ] || sleep 1
@@ -145,17 +168,21 @@ job_start() {
 	describe $_j_id
 }
 
+is_running() {
+	look $1
+	[ $_j_state = running ]
+}
+
 # job_watch ID: sends a notice once the job is not running. The wrapper holds the FIFO open, so reading it
-# blocks until then. Without a FIFO this polls.
+# blocks until then. Until the wrapper has made it, or if it cannot, this polls.
 job_watch() (
 	{
 		trap exit URG
-		look $1
-		if [ $_j_state = running ] && [ -p "$_j_dir/alive" ]; then
+		while is_running $1; do
 			# shellcheck disable=SC2094
-			{ exec 3>&- && read -r _j_said; } 3<>"$_j_dir/alive" <"$_j_dir/alive"
-		fi
-		while look $1 && [ $_j_state = running ]; do pause; done
+			[ ! -p "$_j_dir/alive" ] || { exec 3>&- && read -r _j_said; } 3<>"$_j_dir/alive" <"$_j_dir/alive"
+			! is_running $1 || pause
+		done
 		echo "subagentd: ended $1" >&7
 	} >/dev/null 2>&1 &
 )

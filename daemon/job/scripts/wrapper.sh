@@ -33,13 +33,15 @@ run() (exec /bin/sh "$_j_dir/script" 2>&1 8>&- 9>&-)
 
 _j_stopped=
 trap _j_stopped=1 TERM
-[ ! -p "$_j_dir/alive" ] || exec 9<>"$_j_dir/alive"
 identify $$
 [ -n "$_j_who" ] || { echo "the host has neither /proc nor ps" && exit; }
 echo "$$ $_j_node $_j_who" >"$_j_dir/pid" || exit
 exec >>"$_j_dir/output" 2>/dev/null
+if PATH=$_j_tools mkfifo "$_j_dir/alive"; then exec 9<>"$_j_dir/alive"; fi
 
-if [ $_j_kept = 0 ]; then
+if [ -n "$_j_stopped" ]; then
+	_j_code=143
+elif [ $_j_kept = 0 ]; then
 	run
 	_j_code=$?
 else

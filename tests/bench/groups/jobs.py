@@ -22,10 +22,11 @@ CTL = BUILD / "bin/subagentctl"
 STATUS = (
     "cd {dir} && read pid rest <pid && read code <exit; kill -0 $pid 2>&-; echo $pid $code; wc -c <output; tail output"
 )
-RUN = (
-    "mkdir peer-$$ && cd peer-$$ && echo true >command && "
-    "{ setsid sh -c 'echo $$ >pid; sh command >output 2>&1; echo $? >exit' </dev/null >/dev/null 2>&1 & }"
-)
+JOB = "echo $$ >pid; exec >output 2>&1; sh command; echo $? >exit"
+RECORD = "mkdir peer-$$ && cd peer-$$ && echo true >command"
+# The first returns, as `run` does, once the job is detached and has a pid. The second does not wait for that.
+RUN = f"{RECORD} && said=$(setsid -f sh -c '{JOB}' </dev/null 2>&1) && read pid <pid && echo $pid"
+RUN_UNCONFIRMED = f"{RECORD} && {{ setsid sh -c '{JOB}' </dev/null >/dev/null 2>&1 & }}"
 
 
 def timed(box, *argv):
@@ -36,10 +37,10 @@ def timed(box, *argv):
     return trial
 
 
-def compare(label, ours, peer, theirs, factor, rounds=ROUNDS):
-    times = medians({"ours": ours, peer: theirs}, rounds)
+def compare(label, ours, peer, theirs, factor, rounds=ROUNDS, **others):
+    times = medians({"ours": ours, peer: theirs, **others}, rounds)
     mine = times.pop("ours")
-    row(label, mine, "ms", peers=times, goal=f"{factor}x as fast", met=mine * factor <= times[peer])
+    row(label, mine, "ms", peers=times, goal=f"{factor}x as fast as {peer}", met=mine * factor <= times[peer])
 
 
 def time_end(jobs, fifo):
@@ -75,7 +76,8 @@ def measure(box, host):
     assert jobs.link() == "libssh"
 
     compare("status", timed(box, CTL, "status", ref), "ssh", timed(box, *ssh, STATUS.format(dir=jobs.dir(ref))), 3)
-    compare("run", timed(box, CTL, "run", "--on", host.name, "--", "true"), "ssh", timed(box, *ssh, RUN), 2)
+    start = timed(box, CTL, "run", "--on", host.name, "--", "true")
+    compare("run", start, "ssh", timed(box, *ssh, RUN), 2, unconfirmed=timed(box, *ssh, RUN_UNCONFIRMED))
 
     fifo = box.root / "fifo"
     os.mkfifo(fifo, 0o644)
