@@ -14,7 +14,7 @@ enum {
     ATTEMPTS = 3
 };
 
-static char password[1024];
+static json_object *passwords; /* by host, so that none goes to another */
 static int terminal = -1;
 static struct termios modes;
 
@@ -25,8 +25,17 @@ static void restore_and_die(int number)
     raise(number);
 }
 
-static bool read_password(const char *why)
+static char *host_of(json_object *params)
 {
+    const char *ref = json_str(params, "ref"), *colon = ref ? strrchr(ref, ':') : NULL;
+    if (colon)
+        return g_strndup(ref, (size_t)(colon - ref));
+    return g_strdup(json_str(params, "host") ? json_str(params, "host") : "local");
+}
+
+bool access_read_password(const char *host, const char *why)
+{
+    char password[1024];
     auto_fd int fd = terminal = open("/dev/tty", O_RDWR | O_CLOEXEC);
     if (fd < 0 || tcgetattr(fd, &modes) < 0)
         return false;
@@ -40,14 +49,17 @@ static bool read_password(const char *why)
     signal(SIGINT, on_interrupt);
     password[MAX(length, 0)] = '\0';
     password[strcspn(password, "\n")] = '\0';
+    if (!passwords)
+        passwords = json_object_new_object();
+    json_set_str(passwords, host, password);
     return *password != '\0';
 }
 
 void access_add(json_object *params)
 {
     request_add_environ(params);
-    if (*password)
-        json_set_str(params, "password", password);
+    g_autofree char *host = host_of(params);
+    json_set_str(params, "password", json_str(passwords, host));
 }
 
 json_object *access_ask(struct client *client, const char *method, json_object *params, GError **error)
@@ -62,7 +74,8 @@ json_object *access_ask(struct client *client, const char *method, json_object *
         if (!cause)
             return result;
         bool wants_password = error_code(cause) == ERR_PASSWORD && attempt < ATTEMPTS;
-        if (wants_password && read_password(cause->message))
+        g_autofree char *host = host_of(request);
+        if (wants_password && access_read_password(host, cause->message))
             continue;
         fail(error, error_code(cause), "%s%s", cause->message,
              wants_password ? "; type it on a terminal, or allow /bin/sh with NOPASSWD in sudoers" : "");

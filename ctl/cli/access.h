@@ -3,7 +3,9 @@
 
 #include "ctl/client/client.h"
 
-/* Adds the environment, and the password if one has been asked for. */
+/* Asks on the terminal, without echo. False if there is none, or nothing is typed. */
+bool access_read_password(const char *host, const char *why);
+/* Adds the environment, and the password if the host of its `ref` or `host` has asked for one. */
 void access_add(json_object *params);
 /* client_ask for any method. For a job's it adds access, and asks on the terminal if sudo wants a password.
  */

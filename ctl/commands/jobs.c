@@ -72,11 +72,28 @@ static bool tell_ages(json_object *hosts, bool quiet)
     return fresh;
 }
 
+/* A password is meant for one host, so it is asked for only when one is named. */
+static bool gets_password(const struct args *args, const char *listing)
+{
+    if (!args_has(args, "refresh") || !args_has(args, "on"))
+        return false;
+    struct span found;
+    span_pick(listing, CHOICES("hosts"), &found);
+    g_autoptr(json_object) hosts = span_load(found);
+    json_object *host = json_at(hosts, 0);
+    return json_flag(host, "needs_password") &&
+           access_read_password(json_str(host, "host"), json_str(host, "error"));
+}
+
 static int run(const struct args *args, struct client *client, GError **error)
 {
-    json_object *params = args_params(args);
-    access_add(params);
-    g_autofree char *listing = client_ask_text(client, "job.list", params, error);
+    g_autofree char *listing = NULL;
+    do {
+        json_object *params = args_params(args);
+        access_add(params);
+        g_free(listing);
+        listing = client_ask_text(client, "job.list", params, error);
+    } while (listing && gets_password(args, listing));
     if (!listing)
         return 1;
     enum {

@@ -1,7 +1,6 @@
 /* Methods about jobs. */
 #include "daemon/api/methods.h"
 
-#include "common/duration.h"
 #include "common/env.h"
 #include "daemon/agent/workspace.h"
 #include "daemon/api/caller.h"
@@ -161,8 +160,7 @@ struct listing {
 
 static void reply_with_listing(const struct listing *listing)
 {
-    struct cache_filter filter = {json_str(listing->params, "state"),
-                                  json_flag(listing->params, "recent") ? now_ms() - DAY : 0};
+    struct cache_filter filter = {json_str(listing->params, "state"), json_flag(listing->params, "recent")};
     g_autoptr(json_object) hosts = json_object_new_array();
     g_autoptr(json_object) expired = json_object_new_array();
     g_autoptr(GString) text = g_string_new("{\"jobs\":[");
@@ -301,6 +299,7 @@ static const struct field host_fields[] = {
     {"host", FIELD_STRING, NULL, FIELD_REQUIRED},
     {"", FIELD_INCLUDE, .members = freshness_fields},
     {"error", FIELD_STRING, "Why it is stale", FIELD_NULLABLE},
+    {"needs_password", FIELD_BOOL, "Whether that is sudo asking for one", FIELD_REQUIRED},
     {"link", FIELD_STRING, "What last carried its requests: sh, libssh or ssh", FIELD_NULLABLE},
     {0},
 };
@@ -378,7 +377,7 @@ const struct method job_methods[] = {
          {"refresh", FIELD_BOOL, "Ask the hosts first"},
          {"cached", FIELD_BOOL, "Ask no host, not even in the background"},
          {"state", FIELD_STRING, "Only in this state", .choices = job_states},
-         {"recent", FIELD_BOOL, "Leave out those that ended more than a day ago"},
+         {"recent", FIELD_BOOL, "Of those that have ended, only each host's latest 20 of the last day"},
          {"", FIELD_INCLUDE, .members = access_fields},
          {0},
      },

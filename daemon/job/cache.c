@@ -9,7 +9,8 @@
 #include <string.h>
 
 enum {
-    COMMAND_SHOWN = 200
+    COMMAND_SHOWN = 200,
+    RECENT_JOBS = 20
 };
 
 static char *get_record(const char *host, const char *id)
@@ -137,10 +138,12 @@ json_object *cache_match(const char *ref)
 
 void cache_append(GString *array, const char *host, const struct cache_filter *filter, const char *members)
 {
-    g_autoptr(store_rows) rows =
-        store_query("SELECT record FROM jobs WHERE host = ?1 AND (?2 IS NULL OR state = ?2)"
-                    "  AND (state = 'running' OR changed_at > ?3) ORDER BY started_at, id",
-                    "ssi", host, filter->state, filter->ended_after);
+    g_autoptr(store_rows) rows = store_query(
+        "SELECT record FROM jobs WHERE host = ?1 AND (?2 IS NULL OR state = ?2)"
+        "  AND (NOT ?3 OR state = 'running' OR id IN (SELECT id FROM jobs WHERE host = ?1"
+        "    AND state != 'running' AND changed_at > ?4 ORDER BY changed_at DESC, id DESC LIMIT ?5))"
+        "  ORDER BY started_at, id",
+        "ssdid", host, filter->state, filter->recent, now_ms() - DAY, RECENT_JOBS);
     while (store_next(rows)) {
         if (array->str[array->len - 1] != '[')
             g_string_append_c(array, ',');

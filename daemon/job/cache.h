@@ -29,7 +29,7 @@ json_object *cache_match(const char *ref);
 
 struct cache_filter {
     const char *state; /* or NULL */
-    int64_t ended_after;
+    bool recent;       /* of those that have ended, only the last day's latest */
 };
 /* Appends a host's jobs, oldest first, to a JSON array that is being written. Each also gets `members`. */
 void cache_append(GString *array, const char *host, const struct cache_filter *filter, const char *members);

@@ -10,7 +10,7 @@
 
 static GList *refreshing; /* the hosts that have a refresh behind the scenes */
 
-/* {snag: why its last listing was not whole, expired: [REF]} */
+/* {snag: why its last listing was not whole, needs_password, expired: [REF]} */
 static json_object *notes_on(const char *host)
 {
     static json_object *notes;
@@ -26,6 +26,7 @@ static json_object *notes_on(const char *host)
 static void set_snag(const char *host, const GError *error)
 {
     json_set_str(notes_on(host), "snag", error ? error->message : NULL);
+    json_set_bool(notes_on(host), "needs_password", error && error_code(error) == ERR_PASSWORD);
 }
 
 /* `task->cursor` is when the listing was asked for. A job that was added since may be missing from it. */
@@ -74,10 +75,20 @@ static void on_root_listing(struct task *task, const struct shell_outcome *outco
 {
     g_autoptr(GError) snag = NULL;
     if (outcome->error)
-        fail(&snag, ERR_FAILED, "the jobs of root were not listed: %s", outcome->error->message);
+        fail(&snag, error_code(outcome->error), "the jobs of root were not listed: %s",
+             outcome->error->message);
     else
         take_in(task, &outcome->answer, true);
     finish(task, snag);
+}
+
+static bool knows_root_jobs(const char *host)
+{
+    g_auto(GStrv) ids = cache_ids(host, INT64_MAX);
+    for (char **id = ids; *id; id++)
+        if (job_id_is_sudo(*id))
+            return true;
+    return false;
 }
 
 static void on_listing(struct task *task, const struct shell_outcome *outcome)
@@ -88,7 +99,7 @@ static void on_listing(struct task *task, const struct shell_outcome *outcome)
         return;
     }
     take_in(task, &outcome->answer, false);
-    if (outcome->answer.sudo) {
+    if (outcome->answer.sudo || knows_root_jobs(task->host)) {
         cache_commit();
         ask(task, true, on_root_listing);
     } else {
@@ -202,6 +213,7 @@ json_object *listing_describe(const char *host)
     json_set(about, "listed_at", listed_at ? json_object_new_int64(listed_at) : NULL);
     json_set_bool(about, "stale", trouble(host) != NULL);
     json_set_str(about, "error", trouble(host));
+    json_set_bool(about, "needs_password", json_flag(notes_on(host), "needs_password"));
     json_set_str(about, "link", shell_link_kind(shell_get(host, false, NULL)));
     return about;
 }

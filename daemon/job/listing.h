@@ -20,7 +20,7 @@ void listing_take_expired(json_object *refs, const char *host);
 bool listing_is_known(const char *host);
 /* This machine, and each host that has jobs. */
 char **listing_hosts(void);
-/* {host, listed_at, stale, error, link}: how far the cache can be trusted for this host. */
+/* {host, listed_at, stale, error, needs_password, link}: how far the cache can be trusted for this host. */
 json_object *listing_describe(const char *host);
 /* Appends the host's cached jobs, each with `listed_at` and `stale`, to a JSON array that is being written.
  */

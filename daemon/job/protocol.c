@@ -40,9 +40,9 @@ char *request_greet(const char *home)
     return g_string_free(request, FALSE);
 }
 
-char *request_check_sudo(const char *password)
+char *request_check_sudo(bool starting, const char *password)
 {
-    GString *request = g_string_new("check_sudo");
+    GString *request = g_string_new(starting ? "check_sudo 1" : "check_sudo 0");
     if (password)
         add_word(request, password);
     return g_string_free(request, FALSE);

@@ -16,11 +16,12 @@ struct job_spec {
 
 /* Defines the requests in a new shell. With a NULL `home` that is the account's own. */
 char *request_greet(const char *home);
-char *request_check_sudo(const char *password);
+char *request_check_sudo(bool starting, const char *password);
 /* NULL if the command or the environment cannot be run. */
 char *request_start(const struct job_spec *spec, GError **error);
 char *request_status(const char *id);
-/* At least `length` bytes, if there are as many, from `from`, but from no earlier than `window` before the end unless that is 0. */
+/* At least `length` bytes, if there are as many, from `from`, but from no earlier than `window` before the
+ * end unless that is 0. */
 char *request_read(const char *id, int64_t from, size_t length, size_t window);
 char *request_watch(const char *id);
 char *request_stop(const char *id, const char *signal);

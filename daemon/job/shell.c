@@ -258,7 +258,7 @@ static char *sudo_prefix(const char *password)
 static void continue_opening(struct shell *shell, const char *sudo)
 {
     if (shell->phase == GREETING && shell->sudo)
-        take_step(shell, CHECKING_SUDO, request_check_sudo(opening_password(shell)));
+        take_step(shell, CHECKING_SUDO, request_check_sudo(shell->starter, opening_password(shell)));
     else if (shell->phase == CHECKING_SUDO && g_strcmp0(sudo, "needless") != 0)
         take_step(shell, BECOMING_ROOT,
                   sudo_prefix(g_strcmp0(sudo, "password") ? NULL : opening_password(shell)));

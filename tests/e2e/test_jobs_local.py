@@ -24,6 +24,7 @@ def test_a_job_has_its_callers_environment_and_no_one_else_does(box, jobs):
     assert [argv for argv in map(processes.argv, box.pids()) if "canary" in str(argv)] == []
     release()
     assert jobs.output("tool") == " \n"
+    assert jobs.output("echo $PATH", env={"PATH": "/nowhere"}) == "/nowhere\n"
     assert [path for path in box.root.rglob("*") if path.is_file() and b"canary" in path.read_bytes()] == []
 
 

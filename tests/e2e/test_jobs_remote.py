@@ -147,6 +147,16 @@ def test_a_host_without_setsid_or_mkfifo(box, serve):
     assert waiter.wait(PATIENCE) == 0
 
 
+def test_a_host_without_linuxs_proc_identifies_jobs_by_ps(box, serve):
+    jobs = Jobs(box, serve("far", without=["/proc/sys/kernel"]))
+    ref = jobs.run("sleep 600", flags=["-e", "TZ=Asia/Tokyo"])
+    pid, node, started = (jobs.dir(ref) / "pid").read_text().split()
+    assert (node, box.status(ref)["state"]) == ("far", "running")
+    assert re.fullmatch(r"\w{3}\.\d+\.[\d:]{8}\.\d{4}", started)
+    (jobs.dir(ref) / "pid").write_text(f"{pid} {node} {started[:-4]}1999\n")
+    assert box.status(ref)["state"] == "lost"
+
+
 def test_an_empty_home_is_refused(box, serve):
     host = serve("far")
     host.stop()
@@ -309,9 +319,15 @@ def test_a_sudo_password_is_asked_on_the_terminal_and_kept_nowhere(box, serve):
     assert [path for path in box.root.rglob("*") if path.is_file() and secret.encode() in path.read_bytes()] == []
 
     box.restart()
-    assert jobs.listing(code=0)[ref]["stale"]
+    assert jobs.listing("--refresh", code=7, start_new_session=True)[ref]["stale"]
+    assert "stale" not in on_a_terminal(box, "jobs", "--on", "far", "--refresh", typed=[PASSWORD])
+    box.restart()
     on_a_terminal(box, "stop", ref, typed=[PASSWORD])
     assert box.status(ref)["exit_code"] == 143
+
+    box.ctl("rm", ref)
+    box.restart()
+    assert jobs.listing("--refresh", start_new_session=True) == {}
 
 
 def test_an_account_without_sudo_is_told_so(box, serve):

@@ -79,7 +79,8 @@ class Relay:
 class Server:
     """
     `kind` is "openssh", or "dropbear" on a host that has nothing but BusyBox. `shell` is the account's, `sh` stands
-    in for /bin/sh, and `without` names applets to leave out. `settings` go into the client's configuration.
+    in for /bin/sh, and `without` names applets to leave out or, with OpenSSH, directories to empty.
+    `settings` go into the client's configuration.
     """
 
     link = "libssh"
@@ -140,7 +141,9 @@ class Server:
 
     def _make_tools(self, sh, without):
         if self.kind == "openssh":
-            return [(sh, os.path.realpath("/bin/sh"))] if sh else []
+            (self.dir / "empty").mkdir()
+            hidden = [(self.dir / "empty", path) for path in without]
+            return [*hidden, (sh, os.path.realpath("/bin/sh"))] if sh else hidden
         tools = self.dir / "bin"
         tools.mkdir()
         shutil.copy(shutil.which("busybox"), tools)

@@ -13,6 +13,7 @@ refuse() {
 # greet HOME WRAPPER
 greet() {
 	case $1 in /*) ;; *) refuse "the account has no home directory (HOME is \"$1\")" || return ;; esac
+	_j_path=$PATH PATH=$PATH:/usr/bin:/bin _j_mark=$PWD/.sudo
 	_j_root=$1/.local/state/subagentd/jobs _j_wrapper=$2 _j_login='' _j_forks=
 	_j_setsid=$(command -v setsid)
 	read -r _j_here 2>/dev/null </proc/sys/kernel/hostname || _j_here=$(uname -n)
@@ -26,19 +27,29 @@ make_root() {
 	[ -d "$_j_root" ] || (umask 077 && mkdir -p "$_j_root")
 }
 
-# check_sudo [PASSWORD]: prints how to become root. The mark tells later listings to ask root too.
+# check_sudo STARTING [PASSWORD]: prints how to become root. A mark tells later listings to ask root too, and
+# root's shell finds it in the directory that it starts in.
 check_sudo() {
 	if [ "$(id -u)" = 0 ]; then
 		echo "sudo needless"
 	elif _j_said=$(LC_ALL=C sudo -n /bin/sh -c : 2>&1); then
 		echo "sudo free"
-	elif [ $# = 0 ]; then
+	elif [ $# = 1 ]; then
 		refuse "$_j_said" || return
 	else
-		printf '%s\n' "$1" | LC_ALL=C sudo -k -S -p '' /bin/sh -c : || return
+		printf '%s\n' "$2" | LC_ALL=C sudo -k -S -p '' /bin/sh -c : || return
 		echo "sudo password"
 	fi
-	make_root && true >"$_j_root/.sudo"
+	_j_mark=$_j_root/.sudo
+	make_root && cd "$_j_root" || return
+	[ $1 = 0 ] || [ -e .sudo ] || true >.sudo
+}
+
+# In root's shell. Once it has no job left, listings need not trouble sudo.
+update_mark() {
+	set -- "$_j_root"/root-*
+	if [ ! -e "$1" ]; then rm -f "$_j_mark"; elif [ ! -e "$_j_mark" ]; then true >"$_j_mark"; fi
+	return 0
 }
 
 read_exit() {
@@ -116,7 +127,7 @@ job_read() {
 learn_host() {
 	_j_login=$(echo "/bin/sh -c 'echo; echo \"login-path=\$PATH\"'" | "${SHELL:-/bin/sh}" -l 2>/dev/null |
 		sed -n '/^login-path=/{s///p;q;}')
-	_j_login=${_j_login:-$PATH}
+	_j_login=${_j_login:-$_j_path}
 	! setsid -f true 2>/dev/null || _j_forks=1
 }
 
@@ -126,6 +137,7 @@ launch() {
 	case $1 in /*) _j_cwd=$1 ;; *) _j_cwd=$HOME/$1 ;; esac
 	cd "$_j_cwd" 2>/dev/null || refuse "cannot enter $_j_cwd" || return
 	_j_tools=$PATH _j_kept=$2
+	PATH=$_j_path
 	[ $3 = 0 ] || export PATH="$_j_login"
 	shift 3
 	for _j_pair; do export "${_j_pair?}"; done
@@ -216,13 +228,15 @@ job_remove() {
 	[ $2 = 0 ] || job_stop $1 KILL || return
 	look $1
 	describe $1
-	case $2$_j_state in 0running | 0foreign) ;; *) rm -rf "$_j_dir" ;; esac
+	case $2$_j_state in 0running | 0foreign) ;; *) rm -rf "$_j_dir" || return ;; esac
+	case $1 in root-*) update_mark ;; esac
 }
 
 # job_list ROOT RETENTION REMOVE: the jobs of root, or the others. A lost job has no time of ending, so its
 # retention runs from when a listing first found it lost.
 job_list() {
 	[ ! -e "$_j_root/.sudo" ] || echo "sudo used"
+	[ $1 = 0 ] || update_mark
 	[ -e "$_j_root" ] || return 0
 	cd "$_j_root" && _j_now=$(date +%s) || return
 	_j_expired=

@@ -8,7 +8,7 @@ _j_dir=${0%/*} _j_node=$1 _j_tools=$2 _j_kept=$3
 # time. Offsets stay true, and the file is whole whenever this is killed.
 keep_tail() {
 	trap '' TERM
-	PATH=$_j_tools _j_copied=0 _j_hole=0
+	_j_copied=0 _j_hole=0
 	cd "$_j_dir" || return
 	while dd bs=65536 count=1024 >>output 2>/dev/null && size_of output && [ $_j_size -gt $_j_copied ]; do
 		_j_copied=$_j_size
@@ -29,15 +29,16 @@ group_has_others() {
 }
 
 # In a subshell, so that the shell's own "Terminated" stays out of the output.
-run() (exec /bin/sh "$_j_dir/script" 2>&1 8>&- 9>&-)
+run() (PATH=$_j_path && exec /bin/sh "$_j_dir/script" 2>&1 8>&- 9>&-)
 
 _j_stopped=
 trap _j_stopped=1 TERM
+_j_path=$PATH PATH=$_j_tools
 identify $$
 [ -n "$_j_who" ] || { echo "the host has neither /proc nor ps" && exit; }
 echo "$$ $_j_node $_j_who" >"$_j_dir/pid" || exit
 exec >>"$_j_dir/output" 2>/dev/null
-if PATH=$_j_tools mkfifo "$_j_dir/alive"; then exec 9<>"$_j_dir/alive"; fi
+if mkfifo "$_j_dir/alive"; then exec 9<>"$_j_dir/alive"; fi
 
 if [ -n "$_j_stopped" ]; then
 	_j_code=143
@@ -51,7 +52,6 @@ else
 	)
 fi
 
-PATH=$_j_tools
 # What has outlived a TERM keeps the job running, so that a KILL can still reach it.
 while [ -n "$_j_stopped" ] && group_has_others; do pause; done
 trap '' TERM

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import subprocess
 import time
 from functools import partial
 
@@ -30,9 +29,17 @@ RUN_UNCONFIRMED = f"{RECORD} && {{ setsid sh -c '{JOB}' </dev/null >/dev/null 2>
 
 
 def timed(box, *argv):
+    """Without the subprocess module, whose own time would be a good part of the figure."""
+    words = [str(word) for word in argv]
+    program = shutil.which(words[0])
+    streams = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_RDWR, 0) for fd in range(3)]
+
+    def once():
+        assert os.waitpid(os.posix_spawn(program, words, box.env, file_actions=streams), 0)[1] == 0, words
+
     def trial():
         time.sleep(SETTLE)
-        return milliseconds(lambda: box.run(*argv, stdout=subprocess.DEVNULL, timeout=None))
+        return milliseconds(once)
 
     return trial
 
