@@ -68,5 +68,6 @@ int main(int argc, char **argv)
     settings_clear(&settings);
     if (!served)
         become_ssh(argv[1], argv[2]);
-    return !served;
+    /* A KILL may be on its way, which must not land in the middle of an exit handler. */
+    _exit(!served);
 }

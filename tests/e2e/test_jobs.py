@@ -1,5 +1,6 @@
 """The same jobs on this machine, on OpenSSH with dash, and on Dropbear with BusyBox."""
 
+import json
 import os
 import random
 import re
@@ -55,8 +56,8 @@ def test_life_of_a_job(box, jobs):
     assert box.json("status", ref, code=6)["state"] == "missing"
     for command in ("wait", "logs", "stop", "rm"):
         box.ctl(command, ref, code=6)
-    events = [line.split()[3:] for line in box.ctl("events", ref).stdout.splitlines()]
-    assert [(event[0], event[-1]) for event in events] == [
+    events = map(json.loads, box.ctl("events", "--json", ref).stdout.splitlines())
+    assert [(event["type"], event["job"]["state"]) for event in events] == [
         ("job.state", "running"),
         ("job.state", "finished"),
         ("job.removed", "finished"),

@@ -89,9 +89,9 @@ unreadable() {
 print_end() {
 	printf '\000'
 	[ ! -s "$_j_dir/output" ] || {
-		LC_ALL=C tail -c $1
-		read -r _j_said _j_size </proc/self/fdinfo/0 || size_of "$_j_dir/output"
-	} <"$_j_dir/output" || unreadable
+		LC_ALL=C tail -c $1 <&3
+		read -r _j_said _j_size </proc/self/fdinfo/3 || size_of "$_j_dir/output"
+	} 3<"$_j_dir/output" || unreadable
 }
 
 # job_status ID BYTES
