@@ -44,6 +44,11 @@ static void skip_decoding(const struct host_answer *answer, int64_t from, struct
     *page = (struct tail_page){g_string_new(NULL), cursor, answer->start - from, cursor < answer->size};
 }
 
+static size_t page_size(const struct task *task)
+{
+    return json_flag(task->params, "raw") ? RAW_PAGE : tail_page_size(json_int(task->params, "limit"));
+}
+
 static void on_page(struct task *task, const struct shell_outcome *outcome)
 {
     json_object *job = accept_range(task, outcome, read_page);
@@ -55,7 +60,8 @@ static void on_page(struct task *task, const struct shell_outcome *outcome)
     if (raw)
         skip_decoding(answer, task->cursor, &page);
     else
-        tail_decode(answer->bytes, answer->length, task->cursor, answer->start, answer->size, ended, &page);
+        tail_decode(answer->bytes, MIN(answer->length, page_size(task)), task->cursor, answer->start,
+                    answer->size, ended, &page);
     if (page.cursor == task->cursor && !ended && json_flag(task->params, "wait")) {
         task->pause = CLAMP(task->pause * 3 / 2, FIRST_PAUSE, LONGEST_PAUSE);
         task_sleep(task, task->pause, read_page);
@@ -82,9 +88,7 @@ static void on_page(struct task *task, const struct shell_outcome *outcome)
 
 static void read_page(struct task *task)
 {
-    size_t length =
-        json_flag(task->params, "raw") ? RAW_PAGE : tail_page_size(json_int(task->params, "limit"));
-    task_ask(task, request_read(task->id, task->cursor, length, window(task)), on_page);
+    task_ask(task, request_read(task->id, task->cursor, page_size(task), window(task)), on_page);
 }
 
 /*
