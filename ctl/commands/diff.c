@@ -1,37 +1,9 @@
 /* The daemon takes the snapshot, and git itself shows it, with the user's pager, colours and diff settings.
  */
+#include "ctl/cli/patch.h"
 #include "ctl/cli/refs.h"
 #include "ctl/client/request.h"
 #include "ctl/render/format.h"
-
-#include <signal.h>
-#include <sys/wait.h>
-
-static void ignore_signal(int number)
-{
-}
-
-static bool show(json_object *diff, bool stat, bool paged, GError **error)
-{
-    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    g_strv_builder_add_many(words, "git", "-C", json_str(diff, "dir"), NULL);
-    if (!paged)
-        g_strv_builder_add(words, "--no-pager");
-    g_strv_builder_add(words, "diff");
-    if (stat)
-        g_strv_builder_add(words, "--stat");
-    g_strv_builder_add_many(words, json_str(diff, "from"), json_str(diff, "to"), "--", NULL);
-    g_auto(GStrv) argv = g_strv_builder_end(words);
-    g_auto(GStrv) env = g_environ_unsetenv(g_environ_unsetenv(g_get_environ(), "GIT_DIR"), "GIT_WORK_TREE");
-    int status;
-    /* Ctrl-C is the pager's to handle. A handler, unlike SIG_IGN, is not inherited. */
-    void (*before)(int) = signal(SIGINT, ignore_signal);
-    bool ran = g_spawn_sync(NULL, argv, env, G_SPAWN_SEARCH_PATH | G_SPAWN_CHILD_INHERITS_STDIN, NULL, NULL,
-                            NULL, NULL, &status, error);
-    signal(SIGINT, before);
-    return ran && (WIFSIGNALED(status) || WEXITSTATUS(status) == 0 ||
-                   fail(error, ERR_FAILED, "git diff failed with status %d", WEXITSTATUS(status)));
-}
 
 static void print_heading(json_object *diff, bool first)
 {
@@ -92,7 +64,7 @@ static int run(const struct args *args, struct client *client, GError **error)
             print_heading(diff, diff_at == 0);
         else if (!json_str(diff, "changes"))
             out_hint("%s has no unmerged changes", json_str(diff, "name"));
-        if (!out_flush(error) || !show(diff, stat, !(several && stat), error))
+        if (!out_flush(error) || !patch_show(diff, stat, !(several && stat), error))
             return 1;
         if (json_str(diff, "note"))
             out_complain("%s", json_str(diff, "note"));
