@@ -138,6 +138,8 @@ static char *fetch(const struct args *args, struct client *client, bool brief, G
     bool with_jobs = !args_has(args, "group") && (!state || jobs_only || g_str_equal(state, "lost"));
     g_autoptr(json_object) params = args_params(args);
     json_set_bool(params, "brief", brief);
+    if (!args_has(args, "summary"))
+        json_set_bool(params, "settled", true);
     g_autofree char *agents =
         jobs_only ? g_strdup("[]") : client_list(client, "agent", json_object_get(params), NULL, error);
     if (!agents || !with_jobs)

@@ -162,6 +162,12 @@ static void on_turn(evutil_socket_t fd, short what, void *data)
     timer_set(sweep->turn, 0);
 }
 
+static void begin(void *data)
+{
+    struct sweep *sweep = data;
+    timer_set(sweep->turn, 0);
+}
+
 void remove_expired(bool dry_run, void (*done)(json_object *result, void *data), void *data)
 {
     struct sweep *sweep = g_new(struct sweep, 1);
@@ -173,7 +179,8 @@ void remove_expired(bool dry_run, void (*done)(json_object *result, void *data),
         .done = done,
         .data = data,
     };
-    timer_set(sweep->turn, 0);
+    /* Such an agent looks closed, and is live for only a moment more. */
+    waiters_await_trees(workspace_is_leaving, begin, sweep);
 }
 
 static void on_day(evutil_socket_t fd, short what, void *data)

@@ -31,3 +31,44 @@ void waiters_wake(struct agent *agent)
             waiters_cancel(waiter);
     }
 }
+
+struct crowd {
+    int pending;
+    bool (*is_pending)(const struct agent *agent);
+    void (*done)(void *data);
+    void *data;
+};
+
+static bool check_member(struct waiter *waiter)
+{
+    struct crowd *crowd = waiter->data;
+    if (crowd->is_pending(waiter->agent))
+        return false;
+    if (--crowd->pending == 0) {
+        /* Waiters run in the middle of a commit. */
+        loop_defer(crowd->done, crowd->data);
+        g_free(crowd);
+    }
+    return true;
+}
+
+void waiters_await_trees(bool (*is_pending)(const struct agent *agent), void (*done)(void *data), void *data)
+{
+    g_autofree char *joined =
+        store_get_text("SELECT group_concat(id) FROM agents INDEXED BY agents_current"
+                       " WHERE (live OR changes IS NOT NULL) AND live AND worktree IS NOT NULL",
+                       "");
+    g_auto(GStrv) ids = g_strsplit(joined ? joined : "", ",", -1);
+    struct crowd *crowd = g_memdup2(&(struct crowd){1, is_pending, done, data}, sizeof *crowd);
+    for (char **id = ids; *id; id++) {
+        g_autoptr(agent_t) agent = agent_get(*id);
+        if (!agent)
+            continue;
+        crowd->pending++;
+        waiters_add(&(struct waiter){agent, check_member, crowd});
+    }
+    if (--crowd->pending == 0) {
+        g_free(crowd);
+        done(data);
+    }
+}

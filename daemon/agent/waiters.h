@@ -17,3 +17,6 @@ struct waiter {
 struct waiter *waiters_add(const struct waiter *model);
 void waiters_cancel(void *data);
 void waiters_wake(struct agent *agent);
+
+/* Calls `done`, at once or from the loop, when each live agent with a worktree has ceased to be pending. */
+void waiters_await_trees(bool (*is_pending)(const struct agent *agent), void (*done)(void *data), void *data);

@@ -11,7 +11,7 @@
 
 #include <string.h>
 
-/* How long `status` waits for a survey, so that it is right after `wait` and yet answers for a huge tree. */
+/* How long `status` and `list` wait for a survey, to be right after `wait` and yet answer for a huge tree. */
 #define SURVEY_PATIENCE (2 * SECOND)
 enum {
     SETUP_OUTPUT_POLL_MS = 100

@@ -67,8 +67,10 @@ static store_rows *select_agents(json_object *params)
                        RECENT_AGENTS);
 }
 
-static void list(struct call *call, json_object *params)
+static void reply_list(void *data)
 {
+    struct call *call = data;
+    json_object *params = call_params(call);
     g_autoptr(GString) reply = g_string_sized_new(16384);
     g_string_printf(reply, "{\"seq\":%" PRId64 ",\"agents\":[", events_last_seq());
     bool brief = json_flag(params, "brief"), full = false;
@@ -86,6 +88,14 @@ static void list(struct call *call, json_object *params)
     else
         g_string_append(reply, "],\"next\":null}");
     call_reply_text(call, reply->str);
+}
+
+static void list(struct call *call, json_object *params)
+{
+    if (json_flag(params, "settled"))
+        waiters_await_trees(workspace_is_surveying, reply_list, call);
+    else
+        reply_list(call);
 }
 
 static bool check_log(struct waiter *waiter)
@@ -195,6 +205,7 @@ static const struct field list_params[] = {
     {"group", FIELD_STRING, "Every agent in this group"},
     {"after", FIELD_INT, "The `next` of the page before"},
     {"brief", FIELD_BOOL, "Only the members that a table needs"},
+    {"settled", FIELD_BOOL, "Wait, two seconds at most, for `changes` that are being counted"},
     {0},
 };
 
