@@ -25,7 +25,7 @@ static int run(const struct args *args, struct client *client, GError **error)
 
 const struct command merge_command = {
     .name = "merge",
-    .synopsis = "REF [--squash]",
+    .synopsis = "REF [--squash] [-m MESSAGE] [--no-verify]",
     .summary = "Bring an agent's changes into the current branch",
     .details =
         "Its commits are merged, with one more for any files that it left uncommitted. Your unrelated "
@@ -33,7 +33,10 @@ const struct command merge_command = {
         "they hold something else.\n"
         "A conflict lists the paths, changes nothing, and exits 8.",
     .operands = OPERANDS({"REF", VALUE_REF}),
-    .flags = FLAGS({"squash", VALUE_NONE, NULL, "Make it all one commit", "squash"}),
+    .flags = FLAGS({"squash", VALUE_NONE, NULL, "Make it all one commit", "squash"},
+                   {"message", VALUE_TEXT, "MESSAGE",
+                    "For the commits that this makes, in place of the description", "message", 'm'},
+                   {"no-verify", VALUE_NONE, NULL, "Skip the pre-commit and commit-msg hooks", "no_verify"}),
     .examples = EXAMPLES({"Take the work as a single commit", "subagentctl merge --squash 3f9c"}),
     .run = run,
 };

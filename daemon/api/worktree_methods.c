@@ -123,8 +123,8 @@ static void merge(struct call *call, json_object *params)
     g_autoptr(agent_t) agent = has_cwd(call, params) ? refs_agent_of(call, params) : NULL;
     g_auto(GStrv) env = env_of(params);
     if (agent && caller_may(call, "merge", NULL))
-        handover_merge(agent, arguments_of(params, CHOICES("cwd", "squash")), env, on_result,
-                       pending_new(call, merge_result));
+        handover_merge(agent, arguments_of(params, CHOICES("cwd", "squash", "message", "no_verify")), env,
+                       on_result, pending_new(call, merge_result));
 }
 
 static void restore(struct call *call, json_object *params)
@@ -148,6 +148,8 @@ static const struct field diff_params[] = {
 static const struct field merge_params[] = {
     REF_FIELD,
     {"squash", FIELD_BOOL, "Make it all one commit"},
+    {"message", FIELD_STRING, "Of the commits that this makes; the agent's description by default"},
+    {"no_verify", FIELD_BOOL, "Skip the pre-commit and commit-msg hooks"},
     {"caller", FIELD_INCLUDE, .members = caller_fields},
     {0},
 };

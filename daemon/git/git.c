@@ -151,23 +151,20 @@ GPtrArray *git_changed(struct place place, const char *from, const char *to)
     return git_list(place, "diff-tree", "-r", "-z", "--name-only", "--ignore-submodules=none", from, to);
 }
 
-/* Saving work must not depend on the user having told git their name. */
-static void ensure_identity(struct place place)
+bool git_has_identity(struct place place)
 {
-    static const char *const roles[] = {"AUTHOR", "COMMITTER"};
-    for (size_t i = 0; i < G_N_ELEMENTS(roles); i++) {
-        if (git_try(place, "var", format("GIT_%s_IDENT", roles[i])))
-            continue;
-        g_setenv(format("GIT_%s_NAME", roles[i]), "subagentd", TRUE);
-        g_setenv(format("GIT_%s_EMAIL", roles[i]), "subagentd@localhost", TRUE);
-    }
+    return git_try(place, "var", "GIT_AUTHOR_IDENT") && git_try(place, "var", "GIT_COMMITTER_IDENT");
 }
 
 const char *git_commit(struct place place, enum audience audience, const char *tree, GPtrArray *parents,
                        const char *message)
 {
-    ensure_identity(place);
-    GPtrArray *words = LIST("git", "commit-tree", tree);
+    /* Saving work must not depend on the user having told git their name. */
+    GPtrArray *words = audience == FOR_US && !git_has_identity(place)
+                           ? LIST("env", "GIT_AUTHOR_NAME=subagentd", "GIT_AUTHOR_EMAIL=subagentd@localhost",
+                                  "GIT_COMMITTER_NAME=subagentd", "GIT_COMMITTER_EMAIL=subagentd@localhost")
+                           : list_new();
+    g_ptr_array_extend(words, LIST("git", "commit-tree", tree), NULL, NULL);
     if (audience == FOR_HISTORY && same(git_try(place, "config", "--type=bool", "commit.gpgSign"), "true"))
         list_add(words, "-S");
     EACH (parent, parents) {

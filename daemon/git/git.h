@@ -52,7 +52,9 @@ const char *git_unfinished(struct place place);
 /* The paths that differ between two trees. */
 GPtrArray *git_changed(struct place place, const char *from, const char *to);
 
-/* Makes a commit, running no hook. One that is meant for the user's history is signed if theirs are. */
+bool git_has_identity(struct place place);
+/* Makes a commit, running no hook. One for the user's history needs their identity, and is signed if theirs
+ * are. */
 enum audience {
     FOR_US,
     FOR_HISTORY

@@ -15,13 +15,13 @@ static const char *default_workers(void)
     return load > 2.0 * g_get_num_processors() ? "1" : "0";
 }
 
-static void add_worktree(const struct survey *survey)
+static void add_worktree(bool has_branch)
 {
     tree_write_note("making", keep(g_string_new(NULL)));
     on_death(tree_unmake);
     /* Only this part needs the repository's lock, so the long one runs for many trees at once. */
     lock(tree.repo.dir);
-    if (!survey->tip) {
+    if (!has_branch) {
         git(tree.repo, "update-ref", "-m", "subagentd: new worktree", tree.ref, tree.base, "");
         /* Only now is the branch known to be ours to undo. */
         tree_write_note("making", keep(g_string_new(tree.base)));
@@ -122,17 +122,20 @@ static bool may_have_untracked_files(const char *source)
 
 static void make_tree(void)
 {
-    struct survey survey = survey_take();
     if (tree.admin) {
+        struct survey survey = survey_take();
         /* It was deleted by hand, and git's record of it may be all that holds some commits. */
         if (survey.strays->len)
             rescue(&survey);
         tree_delete();
     }
-    add_worktree(&survey);
+    const char *tip = git_resolve(tree.repo, tree.ref);
+    if (!tip)
+        tree_check_base();
+    add_worktree(tip != NULL);
     const char *source = is_checkout(tree_field("source")) ? tree_field("source") : tree_field("repo");
     add_submodules(tree.path, source);
-    run_checkout_hook(survey.head);
+    run_checkout_hook(tip ?: tree.base);
     if (is_checkout(source))
         copy_files(AT(source));
     if (json_str(request, "setup"))

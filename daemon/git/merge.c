@@ -2,6 +2,8 @@
  * Brings a tree's work into the client's checkout. The result is worked out among git's objects, and the
  * checkout then only fast-forwards to it, which git does whole or not at all, around the user's other edits.
  */
+#include "common/text.h"
+#include "daemon/git/commit.h"
 #include "daemon/git/operations.h"
 #include "daemon/git/tree.h"
 
@@ -21,22 +23,37 @@ static void open_target(void)
             "this is the worktree of %s itself; run merge in the checkout that is to get the work, such as "
             "%s",
             tree.name, tree_field("repo"));
-    lock(tree.repo.dir);
     const char *unfinished = git_unfinished(target);
     if (unfinished)
         die(ERR_REFUSED, "a %s is in progress in %s; finish or abort it first", unfinished, target.dir);
+}
+
+static void lock_target(void)
+{
+    lock(tree.repo.dir);
     target_name = git_branch(target) ?: "HEAD";
     if (!(target_head = git_resolve(target, "HEAD")))
         die(ERR_REFUSED, "branch %s has no commits to merge into", target_name);
 }
 
-static const char *merge_commits(const char *ours, const char *theirs)
+/* With a `base`, only what follows it in `theirs` is merged. The output is a tree, then the paths that
+ * conflict. */
+static struct outcome try_merge(const char *base, const char *ours, const char *theirs)
 {
+    /* If the agent has merged the user's branch since, git finds that as a second merge base. */
+    if (base)
+        ours = git_commit(target, FOR_US, git_tree_of(target, ours), LIST(base, ours), "Ours");
     struct outcome merged =
         run(target, "git", "merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ours, theirs);
     if (merged.status == 129)
         die(ERR_CONFIG, "merge needs git 2.38 or later");
-    GPtrArray *fields = output_split(merged.status == 1 && merged.length ? merged : must(merged), '\0');
+    return merged.status == 1 && merged.length ? merged : must(merged);
+}
+
+static const char *merge_commits(const char *base, const char *ours, const char *theirs)
+{
+    struct outcome merged = try_merge(base, ours, theirs);
+    GPtrArray *fields = output_split(merged, '\0');
     const char *files = g_ptr_array_steal_index(fields, 0);
     if (merged.status)
         die(ERR_CONFLICT,
@@ -45,6 +62,55 @@ static const char *merge_commits(const char *ours, const char *theirs)
             tree.name, target_name, list_show(fields, ""),
             same(target_name, "HEAD") ? target_head : target_name);
     return files;
+}
+
+/* Where the work that the target lacks begins. */
+struct base {
+    const char *commit;
+    bool is_private; /* it is in no history of the user's, and must not get there */
+};
+
+/* Whether the user has taken back the last merge, as with `git reset`, and not merely amended or rebased it.
+ */
+static bool is_undone(json_object *last)
+{
+    if (git_is_ancestor(target, json_str(last, "commit"), target_head) ||
+        !git_resolve(target, json_str(last, "base")))
+        return false;
+    struct outcome again = try_merge(json_str(last, "base"), target_head, tree.base);
+    if (again.status)
+        note("the last merge has been rewritten in %s, so only the work since then was merged", target_name);
+    return !again.status && !same(again.out, git_tree_of(target, target_head));
+}
+
+static struct base find_base(const char *work)
+{
+    json_object *record = json_get(request, "tree"), *last = json_get(record, "last_merge");
+    if (git_is_ancestor(target, tree.base, target_head))
+        return (struct base){tree.base, false};
+    if (last && !is_undone(last))
+        return (struct base){tree.base, true};
+    if (last)
+        note("%s lacked what was merged last time, so that is included", target_name);
+    json_object *known = last ?: record;
+    const char *commit = last ? json_str(last, "base") : tree.base;
+    if (git_is_ancestor(target, commit, target_head))
+        return (struct base){commit, false};
+    /* Commits that the user has amended or dropped since the spawn must not come back with the agent's. */
+    bool discarded = !tree.lasting && git_is_ancestor(target, commit, work) &&
+                     *git(target, "rev-list", "-1", commit, "--not", "--exclude=subagent/*", "--branches",
+                          "--tags", "--remotes", "--");
+    return (struct base){commit, discarded || json_flag(known, "private_base")};
+}
+
+static void remember_merge(struct base base, const char *work, const char *result)
+{
+    json_object *last = json_object_new_object();
+    json_set_str(last, "commit", result);
+    json_set_str(last, "base", base.commit);
+    json_set_bool(last, "private_base", base.is_private);
+    tree_update("last_merge", last);
+    tree_set_base(work, !git_is_ancestor(target, work, result));
 }
 
 /*
@@ -78,8 +144,8 @@ static const char *commit_adopted(GPtrArray *paths)
     struct place scratch = scratch_index(target);
     git(scratch, "read-tree", target_head);
     stage(scratch, paths);
-    return git_commit(target, FOR_HISTORY, git(scratch, "write-tree"), LIST(target_head),
-                      format("Changes that %s started from", tree.name));
+    return commit_checked(target, git(scratch, "write-tree"), LIST(target_head),
+                          format("Changes that %s started from", tree.name));
 }
 
 static const char *index_before;
@@ -120,10 +186,12 @@ static void fast_forward(const char *commit)
     must(moved);
 }
 
-static const char *squash_message(const struct survey *survey)
+static const char *squash_message(const struct survey *survey, struct base base)
 {
+    if (json_str(request, "message"))
+        return json_str(request, "message");
     const char *subjects = git(target, "log", "--reverse", "--no-merges", "--no-show-signature",
-                               "--format=* %s", survey->head, "--not", survey->since, target_head, "--");
+                               "--format=* %s", survey->head, "--not", base.commit, target_head, "--");
     return format("%s%s%s", tree_field("title"), *subjects ? "\n\n" : "", subjects);
 }
 
@@ -148,40 +216,38 @@ static void settle_tree(const struct survey *survey, const char *work)
 
 void op_merge(void)
 {
+    if (json_str(request, "message") && text_is_blank(json_str(request, "message")))
+        die(ERR_USAGE, "the commit message is empty");
     struct survey survey = survey_take();
     if (survey.unfinished || (tree.presence == TREE_PRESENT && !survey.snapshot.staged))
         die(ERR_REFUSED, "a %s is in progress in %s; have the agent finish or abort it first",
             survey.unfinished ?: "merge", tree.path);
     open_target();
+    /* Hooks may take minutes, so this comes before the lock. */
+    const char *work = same(survey.files, git_tree_of(target, survey.head))
+                           ? survey.head
+                           : commit_snapshot(&survey.snapshot, survey.head,
+                                             json_str(request, "message") ?: tree_field("title"));
+    lock_target();
     json_set_str(reply, "into", target_name);
-    const char *work = survey.head;
-    if (!same(survey.files, git_tree_of(target, work)))
-        work = git_commit(target, FOR_HISTORY, survey.files, LIST(work), tree_field("title"));
 
-    /* A private base is in no history of the user's, and must not get there: only what follows it is merged.
-     */
-    bool is_private = json_flag(json_get(request, "tree"), "private_base") &&
-                      !git_is_ancestor(target, tree.base, target_head);
-    bool squash = is_private || json_flag(request, "squash");
-    GPtrArray *adopted = is_private ? adopted_paths(&survey) : list_new();
+    struct base base = find_base(work);
+    bool squash = base.is_private || json_flag(request, "squash");
+    GPtrArray *adopted = base.is_private ? adopted_paths(&survey) : list_new();
     const char *ours = adopted->len ? commit_adopted(adopted) : target_head, *result;
-    if (same(work, tree.base) || git_is_ancestor(target, work, ours)) {
+    if (same(work, base.commit) || git_is_ancestor(target, work, ours)) {
         result = ours;
     } else if (!squash && git_is_ancestor(target, ours, work)) {
         result = work;
     } else {
-        const char *our_files = git_tree_of(target, ours);
-        /* If the agent has merged the user's branch since, git finds that as a second merge base. */
-        const char *side =
-            is_private ? git_commit(target, FOR_US, our_files, LIST(tree.base, ours), "Ours") : ours;
-        const char *files = merge_commits(side, work);
+        const char *files = merge_commits(base.is_private ? base.commit : NULL, ours, work);
         if (!squash)
-            result = git_commit(target, FOR_HISTORY, files, LIST(ours, work),
-                                format("Merge branch '%s'", tree.branch));
+            result = commit_checked(target, files, LIST(ours, work),
+                                    json_str(request, "message") ?: format("Merge branch '%s'", tree.branch));
+        else if (same(files, git_tree_of(target, ours)))
+            result = ours;
         else
-            result = same(files, our_files)
-                         ? ours
-                         : git_commit(target, FOR_HISTORY, files, LIST(ours), squash_message(&survey));
+            result = commit_checked(target, files, LIST(ours), squash_message(&survey, base));
     }
 
     if (adopted->len)
@@ -197,8 +263,8 @@ void op_merge(void)
              list_show(adopted, ""));
     if (survey.nested->len)
         note("work inside these nested repositories was not merged:%s", list_show(survey.nested, ""));
-    if (!same(work, tree.base))
-        tree_set_base(work, !git_is_ancestor(target, work, result));
+    if (!same(work, base.commit))
+        remember_merge(base, work, result);
     settle_tree(&survey, work);
     unlock(tree.repo.dir);
     survey_take();

@@ -140,5 +140,8 @@ void op_plan(void)
     set("git_dir", git_dir);
     set("source", top.dir);
     set("target", git_branch(top));
-    json_set_str(reply, "subdir", git(AT(cwd), "rev-parse", "--show-prefix"));
+    const char *real = keep(realpath(cwd, NULL));
+    if (!real || !g_str_has_prefix(real, top.dir))
+        die(ERR_USAGE, "%s is outside its repository's checkout, %s", cwd, top.dir);
+    json_set_str(reply, "subdir", format("./%s", real + strlen(top.dir)));
 }

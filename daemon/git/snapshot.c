@@ -119,9 +119,25 @@ struct snapshot snapshot_take(const char *dir)
     return snapshot;
 }
 
-static GPtrArray *ignored_files(const char *dir)
+/* git keeps silent about a .git that it does not take for a nested repository, as in a tracked directory. */
+static GPtrArray *unseen_files(const char *dir, GPtrArray *nested)
 {
     GPtrArray *files = list_new();
+    struct outcome found = run(AT(dir), "find", ".", "(", "-iname", ".git", "-o", "-iname", "git~1", ")",
+                               "-prune", "-printf", "%P\\0");
+    EACH (path, output_split(found, '\0')) {
+        bool seen = same(path, ".git");
+        EACH (repository, nested)
+            seen |= g_str_has_prefix(path, format("%s/", repository));
+        if (!seen)
+            list_add(files, path);
+    }
+    return files;
+}
+
+static GPtrArray *ignored_files(const char *dir, GPtrArray *nested)
+{
+    GPtrArray *files = unseen_files(dir, nested);
     EACH (path, git_list(AT(dir), "ls-files", "-z", "--others", "--ignored", "--exclude-standard")) {
         if (!as_repository(path)) {
             list_add(files, path);
@@ -135,10 +151,10 @@ static GPtrArray *ignored_files(const char *dir)
     return files;
 }
 
-GPtrArray *new_ignored_files(const char *dir)
+GPtrArray *new_ignored_files(const char *dir, GPtrArray *nested)
 {
     GPtrArray *files = list_new();
-    EACH (path, ignored_files(dir))
+    EACH (path, ignored_files(dir, nested))
         if (!in_baseline(fingerprint(dir, path)))
             list_add(files, path);
     return files;
@@ -156,14 +172,14 @@ GPtrArray *new_nested_commits(const char *dir)
 static void add_to_baseline(GPtrArray *entries, const char *dir)
 {
     GPtrArray *nested = list_new();
-    EACH (path, ignored_files(dir))
-        list_add(entries, fingerprint(dir, path));
     EACH (path, git_list(AT(dir), "ls-files", "-z", "--others", "--exclude-standard"))
         list_add(as_repository(path) ? nested : entries, as_repository(path) ?: fingerprint(dir, path));
     if (exists(format("%s/.gitmodules", dir)))
         EACH (entry, index_entries(AT(dir)))
             if (is_filled_submodule(dir, entry))
                 list_add(nested, entry_path(entry));
+    EACH (path, ignored_files(dir, nested))
+        list_add(entries, fingerprint(dir, path));
     EACH (path, nested) {
         const char *inner = format("%s/%s", dir, path);
         if (!is_checkout(inner))

@@ -22,6 +22,6 @@ struct place scratch_index(struct place place);
 void baseline_save(void);
 void baseline_load(void);
 /* Of a checkout: its ignored files, and if it is nested the commits that no remote has, less the baseline. */
-GPtrArray *new_ignored_files(const char *dir);
+GPtrArray *new_ignored_files(const char *dir, GPtrArray *nested);
 GPtrArray *new_nested_commits(const char *dir);
 bool is_checkout(const char *dir);

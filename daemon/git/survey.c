@@ -31,7 +31,7 @@ bool nested_has_work(const char *dir)
 static void add_ignored(GPtrArray *all, const char *prefix, GPtrArray *nested)
 {
     const char *dir = format("%s/%s", tree.path, prefix);
-    EACH (path, new_ignored_files(keep(g_canonicalize_filename(dir, NULL))))
+    EACH (path, new_ignored_files(keep(g_canonicalize_filename(dir, NULL)), nested))
         list_add(all, format("%s%s", prefix, path));
     EACH (path, nested) {
         const char *inner = format("%s%s", dir, path);
@@ -102,7 +102,9 @@ static const char *find_since(const char *head)
     if (same(head, tree.base) || !target || same(target, tree.branch))
         return tree.base;
     const char *shared = git_try(tree.repo, "merge-base", head, format("refs/heads/%s", target));
-    return shared && git_is_ancestor(tree.repo, tree.base, shared) ? shared : tree.base;
+    bool rebased =
+        !json_flag(json_get(request, "tree"), "private_base") && !git_is_ancestor(tree.repo, tree.base, head);
+    return shared && (rebased || git_is_ancestor(tree.repo, tree.base, shared)) ? shared : tree.base;
 }
 
 static const char *describe_changes(const struct survey *survey)
@@ -129,9 +131,8 @@ struct survey survey_take(void)
     tree_require_sound();
     struct survey survey = {
         .tip = git_resolve(tree.repo, tree.ref), .uncommitted = list_new(), .nested = list_new()};
-    /* With no branch to hold it, git may have pruned the base. */
-    if (!same(survey.tip, tree.base) && !git_resolve(tree.repo, tree.base))
-        tree_set_base(git(tree.repo, "rev-parse", "--verify", "HEAD"), false);
+    if (!same(survey.tip, tree.base))
+        tree_check_base();
     survey.strays = tree.admin ? find_strays(survey.tip) : list_new();
     if (tree.presence == TREE_PRESENT) {
         baseline_load();

@@ -29,6 +29,12 @@ void tree_set_base(const char *commit, bool is_private)
     tree_update("private_base", json_object_new_boolean(is_private));
 }
 
+void tree_check_base(void)
+{
+    if (!git_resolve(tree.repo, tree.base))
+        tree_set_base(git(tree.repo, "rev-parse", "--verify", "HEAD"), false);
+}
+
 const char *tree_note(const char *kind)
 {
     return format("%s/worktree-notes/%s.%s", path_state_dir(), tree.id, kind);

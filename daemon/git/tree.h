@@ -2,6 +2,7 @@
  * The worktree that the request is about. Beside its record, it has notes on disk:
  *   making    while it is being made. Nobody has worked in such a tree, so whoever finds one undoes it
  *   baseline  what set-up left in it that git does not track
+ *   message   a commit's, while the commit-msg hook looks at it
  *   trash     the directory itself, between leaving its path in one step and being deleted
  */
 #pragma once
@@ -35,6 +36,8 @@ const char *tree_field(const char *key);
 /* Changes the record. */
 void tree_update(const char *key, json_object *value);
 void tree_set_base(const char *commit, bool is_private);
+/* With no branch to hold it, git may have pruned the base. HEAD then takes its place. */
+void tree_check_base(void);
 
 const char *tree_note(const char *kind);
 void tree_write_note(const char *kind, const GString *content);

@@ -11,6 +11,7 @@
  *   origin            the checkout whose trust it takes: `source`, unless that is one of these trees too
  *   start, base       the commit that it began at, and the one up to which it has been merged
  *   private_base      the base is in no history of the user's: uncommitted files, or commits since squashed
+ *   last_merge        its `commit`, and the `base` and `private_base` before it, in case it is taken back
  *   present, changes  as last seen; `changes` is null when nothing is unmerged
  *
  * Operation  Arguments -> results. Any may add a `note` for the user.
@@ -19,7 +20,7 @@
  *   make     dir copy setup                             makes the tree if it is absent, and `dir` in it
  *   survey                                              updates `changes`
  *   diff     format -> dir from to text truncated
- *   merge    cwd squash -> into commit summary
+ *   merge    cwd squash message no_verify -> into commit summary
  *   tidy                                                removes whatever of tree and branch holds nothing
  *   check                                               fails if `remove` would lose work
  *   remove   force -> rescue                            removes both, under `force` after saving the work

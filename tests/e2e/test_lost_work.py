@@ -5,7 +5,6 @@ import shutil
 
 import pytest
 
-from support import until
 from support.trees import branches, commit, finished, no_trace, tree_of, worktrees
 
 
@@ -44,16 +43,18 @@ def test_an_ignored_file_made_since_setup_keeps_the_tree(box):
     assert no_trace(box)
 
 
+@pytest.mark.parametrize("work", ["git init -q tracked", "mkdir -p new/.git; echo 1 >new/.git/config"])
+def test_a_git_directory_that_git_does_not_show_keeps_the_tree(box, work):
+    commit(box, **{"tracked/file": "1\n"})
+    assert "/.git\n" in box.ctl("rm", finished(box, work), code=1).stderr
+
+
 def test_retention_forgets_only_agents_with_nothing_unmerged(box):
     box.configure(retention="1ms")
     unmerged = [finished(box, "echo 1 >a"), finished(box, "git commit -q --allow-empty -m Mine")]
     finished(box, "true")
-
-    def listed():
-        box.ctl("gc")
-        return [agent["id"][:8] for agent in box.json("list")]
-
-    until(lambda: listed() == unmerged, "the third agent to be forgotten")
+    box.ctl("gc")
+    assert [agent["id"][:8] for agent in box.json("list")] == unmerged
     assert (tree_of(box, unmerged[0]) / "a").exists()
     assert len(branches(box)) == 2
 

@@ -46,6 +46,23 @@ def test_diff_uses_gits_pager_and_colours_on_a_terminal(box):
     assert "paged:\x1b[32m+" in shown
 
 
+@pytest.mark.parametrize("setting", ["core.pager", "pager.diff"])
+def test_diff_spells_out_control_characters_for_a_terminal_only(box, setting):
+    agent = finished(box, r"printf 'fine\r\nrun\033[8m hidden\033]0;title\a\rover\302\233\n' >trick")
+    box.git("config", setting, "sed s/^/paged:/")
+    shown = box.run("script", "-qec", f"subagentctl diff {agent}", "/dev/null").stdout
+    assert "paged:\x1b[32m+run^[[8m hidden^[]0;title^G^Mover<U+009B>\x1b[m" in shown
+    assert "paged:\x1b[32m+\x1b[m\x1b[32mfine\x1b[m" in shown
+    assert "+run\x1b[8m hidden" in box.ctl("diff", agent).stdout
+
+
+def test_list_has_the_changes_as_soon_as_wait_returns(box):
+    commit(box, **{".gitattributes": "slow filter=slow\n"})
+    box.git("config", "filter.slow.clean", "sleep 0.1; cat")
+    finished(box, "echo 1 >slow")
+    assert [agent["changes"] for agent in box.json("list")] == ["1 file +1 -0"]
+
+
 @pytest.mark.parametrize("moved", [False, True])
 @pytest.mark.parametrize("squash", [False, True])
 def test_merge_brings_all_the_work_and_keeps_the_users_edits(box, moved, squash):
@@ -79,6 +96,71 @@ def test_an_agent_goes_on_after_a_merge(box, standin, squash):
     assert box.status(agent)["changes"] == "1 file +1 -0"
     box.ctl("merge", agent)
     assert (box.work / "a").read_text() == "1\n2\n"
+
+
+@pytest.mark.parametrize("squash", [[], ["--squash"]])
+@pytest.mark.parametrize("rewrite", ["commit --amend -m Reworded", "reset --hard HEAD~"])
+def test_a_follow_up_after_the_user_has_amended_or_undone_the_merge(box, squash, rewrite):
+    agent = finished(box, "echo 1 | tee a b; git add .; git commit -qm Mine")
+    box.ctl("merge", agent, *squash)
+    box.git(*rewrite.split())
+    box.send(agent, "echo 2 >>a", "--wait")
+    box.ctl("merge", agent)
+    assert box.git("show", "HEAD:a", "HEAD:b") == "1\n2\n1"
+    assert len(box.git("log", "--format=%h", "--", "b").split()) == 1
+    assert "Nothing to merge" in box.ctl("merge", agent).stdout
+
+
+def test_a_commit_that_the_user_has_dropped_does_not_come_back(box):
+    commit(box, secret="1\n", good="1\n")
+    agents = [finished(box, f"echo 1 >{name}; git add .; git commit -qm Mine") for name in "ab"]
+    box.git("rm", "-q", "secret")
+    box.git("commit", "-q", "--amend", "-m", "Without the secret")
+    box.ctl("merge", agents[0])
+    box.send(agents[1], "git rebase -q --onto main HEAD~", "--wait")
+    assert box.status(agents[1])["changes"] == "1 file +1 -0"
+    box.ctl("merge", agents[1])
+    assert box.git("ls-files").split() == ["README", "a", "b", "good"]
+    assert box.git("log", "--full-history", "--oneline", "--", "secret") == ""
+
+
+def test_the_commit_hooks_judge_what_merge_commits(box):
+    agent, other = finished(box, "echo token >a"), finished(box, "echo token >b")
+    box.write(".git/hooks/pre-commit", "#!/bin/sh\n! git diff --cached | grep +token\n", 0o755)
+    box.write(".git/hooks/commit-msg", '#!/bin/sh\ngrep -q ^feat: "$1" && printf "\\nId: 1\\n" >>"$1"\n', 0o755)
+    before = state(box), state(box, tree_of(box, agent))
+    assert "+token" in box.ctl("merge", agent, code=1).stderr
+    assert (state(box), state(box, tree_of(box, agent))) == before
+    box.send(agent, "echo fine >a", "--wait")
+    assert "--message" in box.ctl("merge", agent, code=1).stderr
+    assert "empty" in box.ctl("merge", agent, "-m", " ", code=2).stderr
+    box.ctl("merge", agent, "--squash", "-m", "feat: a")
+    assert box.git("log", "-1", "--format=%B").strip() == "feat: a\n\nId: 1"
+    box.ctl("merge", other, "--no-verify")
+    assert box.git("show", "HEAD:a", "HEAD:b") == "fine\ntoken"
+    assert no_trace(box)
+
+
+def test_what_a_pre_commit_hook_reformats_is_merged(box):
+    agent = finished(box, "echo ugly >a")
+    box.write(".git/hooks/pre-commit", "#!/bin/sh\necho neat >a; git add a\n", 0o755)
+    box.ctl("merge", agent)
+    assert (box.work / "a").read_text() == "neat\n"
+    assert no_trace(box)
+
+
+def test_odd_names_and_kinds_of_file_are_merged_as_they_are(box):
+    commit(box, old="x\n" * 30, grows="1", program="1", **{"shrinks/file": "1"})
+    agent = finished(
+        box,
+        r"""mv old new; chmod +x program; ln -s nowhere link; printf '\0\1' >binary
+        touch -- -rf '*' ':(top)x' "$(printf 'a\nb')" "$(printf 'caf\351')" ' space ' '"quote'
+        rm -r shrinks grows; mkdir grows; touch shrinks grows/file
+        GIT_INDEX_FILE=$TMPDIR/index sh -c 'git add -A; git write-tree'""",
+    )
+    box.ctl("merge", agent)
+    assert box.git("rev-parse", "HEAD^{tree}") == box.wait(agent)
+    assert box.git("status", "--porcelain") == ""
 
 
 @pytest.mark.parametrize("clash", ["committed", "modified", "untracked", "ignored"])

@@ -270,13 +270,14 @@ def test_a_failing_checkout_hook_fails_the_spawn_and_leaves_nothing(box):
     assert no_trace(box)
 
 
-def test_work_is_merged_and_rescued_despite_commit_hooks_and_no_identity(box):
+def test_without_an_identity_work_is_rescued_but_no_commit_enters_the_history(box):
     box.write(box.home / ".gitconfig", "[user]\nuseConfigOnly = true\n")
     box.write(".git/hooks/pre-commit", "#!/bin/sh\nexit 1\n", 0o755)
-    merged, removed = finished(box, "echo 1 >a"), finished(box, "echo 2 >b")
-    box.ctl("merge", merged)
-    box.ctl("rm", "--force", removed)
-    assert box.git("show", "HEAD:a", box.ctl("restore", removed).stdout.strip() + ":b") == "1\n2"
+    agent = finished(box, "echo 1 >a")
+    assert "user.name" in box.ctl("merge", agent, code=2).stderr
+    assert box.git("log", "--format=%s") == "Start"
+    box.ctl("rm", "--force", agent)
+    assert box.git("show", box.ctl("restore", agent).stdout.strip() + ":a") == "1"
 
 
 def test_a_rebase_in_progress_allows_a_spawn_but_no_merge(box):
