@@ -311,7 +311,6 @@ static void on_connect(evutil_socket_t fd, short what, void *data)
     g_auto(GStrv) env = env_of_client(shell->client_env);
     g_autoptr(GError) error = NULL;
     text_set(&shell->forget_key, NULL);
-    text_set(&shell->kind, local ? "sh" : shell->kind);
     shell->link = transport_open(shell->host, env, shell->starter, &handlers, shell, &error);
     /* Local jobs are in one place, whatever HOME a client has. */
     if (shell->link)
@@ -343,6 +342,7 @@ static struct shell *shell_new(const char *host, bool sudo, bool starter, json_o
     struct shell *shell = g_new(struct shell, 1);
     *shell = (struct shell){
         .host = g_strdup(host),
+        .kind = g_str_equal(host, HOST_LOCAL) ? g_strdup("sh") : NULL,
         .sudo = sudo,
         .starter = starter,
         .client_env = json_object_get(client_env),

@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC2086,SC2154
+# shellcheck shell=sh disable=SC2086,SC2094,SC2154
 # The requests that a link's shell serves; protocol.c builds the calls and parses what they print.
 #
 # A reply is lines of records. A command, bytes of output and one last record may follow, each after a NUL.
@@ -191,7 +191,6 @@ job_watch() (
 	{
 		trap exit URG
 		while is_running $1; do
-			# shellcheck disable=SC2094
 			[ ! -p "$_j_dir/alive" ] || { exec 3>&- && read -r _j_said; } 3<>"$_j_dir/alive" <"$_j_dir/alive"
 			! is_running $1 || pause
 		done

@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC2086,SC2154
+# shellcheck shell=sh disable=SC2030,SC2031,SC2086,SC2154
 # A job's first process: records who it is, runs the command and records how that ended.
 # Its starter waits until it lets go of its standard output, and takes anything written there for an error.
 
