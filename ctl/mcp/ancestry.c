@@ -1,5 +1,8 @@
 #include "ctl/mcp/ancestry.h"
 
+#include "common/file.h"
+#include "common/limits.h"
+
 #include <glib.h>
 #include <stdbool.h>
 #include <stdlib.h>
@@ -9,9 +12,7 @@
 static char *read_proc(pid_t pid, const char *name, size_t *length)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/%s", pid, name);
-    char *text = NULL;
-    g_file_get_contents(path, &text, length, NULL);
-    return text;
+    return file_read(path, LIMIT_REQUEST, length, NULL);
 }
 
 static pid_t parent_of(pid_t pid)

@@ -196,8 +196,8 @@ struct link *link_open(struct command command, int64_t patience, const struct li
     bool made =
         (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, stream) == 0 && pipe2(errors, O_CLOEXEC) == 0) ||
         fail_errno(error, "cannot start %s", command.argv[0]);
-    auto_fd int their_stream = command.in = command.out = stream[1];
-    auto_fd int their_errors = command.err = errors[1];
+    G_GNUC_UNUSED auto_fd int their_stream = command.in = command.out = stream[1];
+    G_GNUC_UNUSED auto_fd int their_errors = command.err = errors[1];
     g_autofree struct link *link = g_new(struct link, 1);
     struct child *child = made ? child_start(&command, on_child_exit, link, error) : NULL;
     if (!child) {
