@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(subagentd VERSION 0.1.0 DESCRIPTION "Supervisor for coding agents and background jobs" LANGUAGES C)
 
 option(SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(FUZZ "Build tests/fuzz with libFuzzer, which takes clang" OFF)
 option(BUILD_TESTING "Build the unit tests" ON)
 
 set(CMAKE_C_STANDARD 17)
@@ -19,6 +20,9 @@ add_link_options(-Wl,--as-needed)
 if(SANITIZE)
     add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
     add_link_options(-fsanitize=address,undefined)
+endif()
+if(FUZZ)
+    add_compile_options(-O1 -fsanitize=fuzzer-no-link)
 endif()
 include_directories(${PROJECT_SOURCE_DIR})
 

@@ -7,3 +7,5 @@ foreach(source ${units})
     target_link_libraries(${name} daemon front PkgConfig::CMOCKA)
     add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/unit)
 endforeach()
+
+add_subdirectory(fuzz)

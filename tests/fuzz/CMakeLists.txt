@@ -1,0 +1,32 @@
+# Each file of targets/ is one program: a fuzzer under FUZZ, and otherwise a test that replays its corpus.
+
+# The functions that a target replaces, so that no input can start a program or reach a host.
+set(replaced_in_requests methods_find)
+set(replaced_in_journal tmux_send)
+set(replaced_in_sessions tmux_send)
+set(replaced_in_tmux tmux_send)
+set(replaced_in_jobs child_start child_disown)
+set(json_lines requests journal sessions)
+
+add_library(fuzzing STATIC fuzz.c subject.c)
+target_link_libraries(fuzzing PUBLIC daemon)
+add_library(replay OBJECT replay.c)
+add_library(mutator OBJECT mutator.c)
+target_link_libraries(replay common)
+target_link_libraries(mutator common)
+
+file(GLOB targets CONFIGURE_DEPENDS targets/*.c)
+foreach(source ${targets})
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(fuzz_${name} ${source})
+    list(TRANSFORM replaced_in_${name} PREPEND -Wl,--wrap=)
+    target_link_libraries(fuzz_${name} fuzzing ${replaced_in_${name}})
+    if(NOT FUZZ)
+        target_link_libraries(fuzz_${name} replay)
+        add_test(NAME fuzz_${name} COMMAND fuzz_${name} ${CMAKE_CURRENT_SOURCE_DIR}/corpus/${name})
+    elseif(name IN_LIST json_lines)
+        target_link_libraries(fuzz_${name} mutator -fsanitize=fuzzer)
+    else()
+        target_link_libraries(fuzz_${name} -fsanitize=fuzzer)
+    endif()
+endforeach()
