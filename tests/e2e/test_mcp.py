@@ -285,10 +285,12 @@ def test_claude_spawns_pi_and_receives_its_answer(box, model, program):
 
 
 @pytest.mark.programs("codex")
-def test_codex_reaches_the_daemon_of_the_users_shell(box, model, program):
+def test_codex_reaches_the_same_daemon_and_stays_read_only(box, model, program):
     register(box, program)
     box.wait(box.spawn("echo The password is swordfish.", "--name", "earlier"))
-    code = 'text(await tools.mcp__subagent__wait({refs: ["earlier"]}))'
-    lead = model.script(Reply(tools=[Tool("exec", code, namespace="functions")]), "Seen.")
-    assert box.run("codex", "exec", f"Look. {lead}").stdout == "Seen.\n"
-    assert "The password is swordfish." in "".join(model.asked(lead)[-1].texts("tool"))
+    calls = ('run({command: ["touch made"]})', 'wait({refs: ["earlier"]})')
+    tools = [Tool("exec", f"text(await tools.mcp__subagent__{call})", namespace="functions") for call in calls]
+    lead = model.script(*(Reply(tools=[tool]) for tool in tools), "Seen.")
+    assert box.wait(program.spawn(f"Look. {lead}", "--permissions", "read-only")) == "Seen."
+    assert "The password is swordfish." in model.asked(lead)[-1].texts("tool")[-1]
+    assert box.json("jobs") == []

@@ -204,8 +204,8 @@ bool codex_launch(struct session *session, struct launch *launch, GError **error
         g_strv_builder_add_many(argv, "--profile", CODEX_OVERLAY, NULL);
 
     g_autofree char *role = g_build_filename(session->dir, ROLE_FILE, NULL);
-    override_hooks(argv, file_size(role) > 0,
-                   json_is(spec, "permissions", "read-only") && has_rules(session, launch));
+    bool read_only = json_is(spec, "permissions", "read-only");
+    override_hooks(argv, file_size(role) > 0, read_only, read_only && has_rules(session, launch));
     override_string(argv, "model", json_str(spec, "model"));
     override_string(argv, "model_provider", json_str(spec, "provider"));
     override_string(argv, "model_reasoning_effort",

@@ -55,7 +55,7 @@ static char *hook_hash(const struct hook *hook)
     return g_compute_checksum_for_string(G_CHECKSUM_SHA256, identity, -1);
 }
 
-void override_hooks(GStrvBuilder *argv, bool with_role, bool with_guard)
+void override_hooks(GStrvBuilder *argv, bool with_role, bool read_only, bool with_guard)
 {
     /*
      * What a SessionStart hook prints becomes a developer message. Unlike developer_instructions, that keeps
@@ -72,7 +72,8 @@ void override_hooks(GStrvBuilder *argv, bool with_role, bool with_guard)
         {"PreToolUse", "pre_tool_use", relay},
         {"PreToolUse", "pre_tool_use", with_guard ? guard : NULL, "^Bash$"},
         {"PostToolUse", "post_tool_use", relay},
-        {"PermissionRequest", "permission_request", ask},
+        /* With approvals off, Codex refuses an MCP tool that may write, unless this hook is there to ask. */
+        {"PermissionRequest", "permission_request", read_only ? NULL : ask},
     };
 
     g_autoptr(GString) trusted = g_string_new(NULL), groups = g_string_new(NULL);

@@ -12,4 +12,4 @@ char *toml_quote(const char *text);
 
 /* Adds our hooks beside the user's, each with the hash that spares it Codex's review. The guard holds the
  * shell to commands that only read. */
-void override_hooks(GStrvBuilder *argv, bool with_role, bool with_guard);
+void override_hooks(GStrvBuilder *argv, bool with_role, bool read_only, bool with_guard);
