@@ -1,9 +1,12 @@
 """What is particular to opencode. It is slow to start, so each test is one launch."""
 
+import json
+
 import pytest
 
 from support import until
 from support.model import Gate, Reply, Tool
+from support.model.server import DEFAULT_ANSWER
 
 pytestmark = pytest.mark.programs("opencode")
 
@@ -13,6 +16,7 @@ def test_settings_narrow_the_users_own(box, model, program):
     program.configure([], permission={"edit": "allow"}, agent={"build": {"permission": allowing}})
     box.env["OPENCODE_CONFIG"] = str(box.write(box.home / "own.json", {"instructions": [f"{box.home}/rules.md"]}))
     box.write(box.home / "rules.md", "Mind the medlars.")
+    chosen = box.write(box.home / ".local/state/opencode/model.json", {"variant": {"scripted/other": "low"}})
     (box.work / "link").symlink_to(box.home)
     box.role("narrow", disallowed_tools=["WebFetch(domain:example.com)"], provider="scripted", model="other")
     options = [{"label": label, "description": label} for label in ("Quince", "Damson")]
@@ -40,6 +44,7 @@ def test_settings_narrow_the_users_own(box, model, program):
     assert "Damson" in request.texts("tool")[3]
     assert "Mind the medlars." in request.text
     assert (request.model, request.body["reasoning_effort"]) == ("other", "high")
+    assert json.loads(chosen.read_text())["variant"]["scripted/other"] == "low"
     offered = {tool["function"]["name"] for tool in request.body["tools"]}
     assert offered & {"webfetch", "grep"} == {"grep"}
 
@@ -62,3 +67,14 @@ def test_settings_narrow_the_users_own(box, model, program):
     box.wait(agent, code=4)
     assert box.status(agent)["open"]
     assert not (box.work / "refused").exists()
+
+    # The context fills up in the middle of a prompt, and opencode compacts it and goes on.
+    box.send(agent, f"Fill. {model.script(Reply(tools=[program.read(box.work / 'README')], input_tokens=127_000))}")
+    assert box.wait(agent) == DEFAULT_ANSWER
+    assert "A title" in model.requests[-1].text
+
+
+def test_unknown_model_fails_at_once(box, model, program):
+    agent = program.spawn("Hello.", "--model", "scripted/absent")
+    assert 'no model "scripted/absent"' in box.ctl("wait", agent, code=1).stderr
+    assert model.requests == []

@@ -36,9 +36,9 @@ function answersFrom(text: string, questions: QuestionInfo[]): string[][] {
 }
 
 export class Requests {
-  private readonly pending = new Map<string, AbortController>();
+  private readonly pending = new Map<string, { kind: Obstacle; settled: AbortController }>();
 
-  constructor(api: TuiPluginApi) {
+  constructor(private readonly api: TuiPluginApi) {
     const { client, event } = api;
     event.on("permission.asked", async ({ properties: request }) => {
       const requestID = request.id;
@@ -58,17 +58,23 @@ export class Requests {
       void client.question.reply({ requestID, answers: answersFrom(text, questions) });
     });
     for (const type of ["permission.replied", "question.replied", "question.rejected"] as const)
-      event.on(type, ({ properties }) => this.pending.get(properties.requestID)?.abort());
+      event.on(type, ({ properties }) => this.pending.get(properties.requestID)?.settled.abort());
   }
 
-  /** No event tells of the requests that an interrupt ends. */
+  /** Comes before an abort, which would end them without a word and leave their dialogs open for good. */
+  async reject(): Promise<void> {
+    const { permission, question } = this.api.client;
+    for (const [requestID, { kind }] of [...this.pending])
+      await (kind === "question" ? question.reject({ requestID }) : permission.reply({ requestID, reply: "reject" }));
+  }
+
   withdraw(): void {
-    for (const request of this.pending.values()) request.abort();
+    for (const { settled } of this.pending.values()) settled.abort();
   }
 
   private async ask(id: string, kind: Obstacle, text: string): Promise<Reply | undefined> {
     const settled = new AbortController();
-    this.pending.set(id, settled);
+    this.pending.set(id, { kind, settled });
     const reply = await ask(kind, text, settled.signal);
     this.pending.delete(id);
     return reply;

@@ -13,6 +13,11 @@ interface Response {
   counted: boolean;
 }
 
+export function describe({ name, data }: NonNullable<Failure>): Extract<Report, { event: "failed" }> {
+  const { message: text = name, statusCode } = data as { message?: string; statusCode?: number };
+  return { event: "failed", name: name === "ProviderAuthError" ? "auth" : failureReason(statusCode, text), text };
+}
+
 export class Run {
   private response: Response | undefined;
   private failure: Failure;
@@ -24,23 +29,22 @@ export class Run {
   ) {}
 
   onResponse(info: AssistantMessage): void {
+    // A compaction recovers from an overflow, and its summary is no answer.
+    if (info.summary) return void (this.failure = info.error);
     if (info.id !== this.response?.info.id) {
-      // Ids ascend, and an earlier response may be saved again.
-      if (info.time.completed && this.response && info.id < this.response.info.id) return;
+      // An earlier response may be saved again.
+      if (info.time.completed) return;
       this.response = { info, texts: new Map(), counted: false };
-      // Such as an overflow, from which a compaction recovers.
-      this.failure = undefined;
     }
     this.response.info = info;
-    // A summary is a compaction's work, not an answer.
-    if (info.summary || !info.finish || info.error) return;
+    if (!info.finish || info.error) return;
     report({ event: "usage", tokens: info.tokens.total, window: this.windowOf(info), name: info.modelID });
     this.count(true);
   }
 
   onPart(part: Part): void {
     const { response } = this;
-    if (part.messageID !== response?.info.id || response.info.summary) return;
+    if (part.messageID !== response?.info.id) return;
     // A retry starts the same response again.
     if (part.type === "step-start") response.texts.clear();
     if (part.type === "text") response.texts.set(part.id, { logged: 0, ...response.texts.get(part.id), text: part.text });
@@ -64,17 +68,13 @@ export class Run {
   outcome(): Report {
     this.logText();
     const failure = this.failure ?? this.response?.info.error;
-    if (failure && failure.name !== "MessageAbortedError") {
-      const { message, statusCode } = failure.data as { message?: string; statusCode?: number };
-      const text = message ?? failure.name;
-      return { event: "failed", name: failure.name === "ProviderAuthError" ? "auth" : failureReason(statusCode, text), text };
-    }
+    if (failure && failure.name !== "MessageAbortedError") return describe(failure);
     const finish = this.response?.info.finish;
     // It stops after a tool call when a person rejects that in the window.
     if (failure || !this.response || !finish || finish === "tool-calls") return { event: "stopped" };
     if (finish === "length")
       return { event: "failed", name: "model_error", text: "the answer was cut off at the model's output limit" };
-    if (finish !== "stop" || this.response.info.summary)
+    if (finish !== "stop")
       return { event: "failed", name: "model_error", text: `the model's response ended with no answer (${finish})` };
     return { event: "done", text: [...this.response.texts.values()].map(({ text }) => text).join("\n") };
   }

@@ -7,12 +7,14 @@ import type { AssistantMessage, Message, Part, UserMessage } from "@opencode-ai/
 
 import { type Report, report, watchInbox } from "../journal.ts";
 import { Requests } from "./requests.ts";
-import { Run } from "./run.ts";
+import { describe, Run } from "./run.ts";
 import { PROOF, settings } from "./settings.ts";
 
 /** The harness's stop key. opencode's own takes two presses with a pause, and means something else in a dialog. */
 const STOP_KEY = "f12";
 const READY_POLL_MS = 25;
+/** How long an idle session may take to close its last response. After an internal error it never does. */
+const SETTLE_MS = 3000;
 
 class Conversation {
   /** Where the daemon's next prompt goes: the session that had the last one. */
@@ -29,16 +31,16 @@ class Conversation {
     event.on("message.updated", ({ properties }) => this.onMessage(properties.info));
     event.on("message.part.updated", ({ properties }) => this.onPart(properties.part));
     event.on("message.part.delta", ({ properties }) => this.run?.onDelta(properties.partID, properties.delta));
-    event.on("session.error", ({ properties }) => this.runOf(properties.sessionID)?.onFailure(properties.error));
-    event.on("session.idle", ({ properties }) => {
-      const run = this.runOf(properties.sessionID);
-      if (run?.isSettled) this.end(run.outcome());
-    });
+    event.on("session.error", ({ properties }) => this.onFailure(properties.sessionID, properties.error));
+    event.on("session.idle", ({ properties }) => this.onIdle(this.runOf(properties.sessionID)));
   }
 
   get isIdle(): boolean {
-    const status = this.session ? this.api.state.session.status(this.session) : undefined;
-    return !this.run && this.offered === undefined && (status?.type ?? "idle") === "idle";
+    return !this.run && this.offered === undefined && this.isQuiet;
+  }
+
+  private get isQuiet(): boolean {
+    return !this.session || (this.api.state.session.status(this.session)?.type ?? "idle") === "idle";
   }
 
   /** Submits `text` as it is, with no command or file name expanded. */
@@ -49,21 +51,23 @@ class Conversation {
       if (!state.config.agent?.[PROOF]) throw new Error("opencode did not load the plugin that applies the settings");
       const sessionID = (this.session ??= (await client.session.create({}, { throwOnError: true })).data.id);
       if (route.current.name === "home") route.navigate("session", { sessionID });
-      const prompt = { sessionID, ...this.choices(), parts: [{ type: "text" as const, text }] };
+      const prompt = { sessionID, ...(await this.choices(sessionID)), parts: [{ type: "text" as const, text }] };
       await client.session.promptAsync(prompt, { throwOnError: true });
     } catch (error) {
-      report({ event: "accepted", text });
-      this.end({ event: "failed", name: "refused", text: error instanceof Error ? error.message : JSON.stringify(error) });
+      this.refuse(error instanceof Error ? error.message : JSON.stringify(error));
     }
   }
 
-  stop(): void {
-    if (this.run) void this.api.client.session.abort({ sessionID: this.run.session });
+  async stop(): Promise<void> {
+    const { run } = this;
+    await this.requests.reject();
+    if (run && run === this.run) await this.api.client.session.abort({ sessionID: run.session });
   }
 
   /** The agent and model of the last prompt, which a person may have changed, or else those of the spawn. */
-  private choices(): Partial<Pick<UserMessage, "agent" | "model">> {
-    if (this.lastPrompt?.sessionID === this.session) return { agent: this.lastPrompt.agent, model: this.lastPrompt.model };
+  private async choices(sessionID: string): Promise<Partial<Pick<UserMessage, "agent" | "model">>> {
+    const { agent, model: last } = (await this.api.client.session.get({ sessionID }, { throwOnError: true })).data;
+    if (last) return { agent, model: { providerID: last.providerID, modelID: last.id } };
     if (!settings.model) return {};
     const [providerID, ...rest] = settings.model.split("/");
     const model = { providerID, modelID: rest.join("/") };
@@ -77,6 +81,19 @@ class Conversation {
 
   private runOf(session: string | undefined): Run | undefined {
     return this.run?.session === session ? this.run : undefined;
+  }
+
+  private onFailure(session: string | undefined, failure: AssistantMessage["error"]): void {
+    if (this.offered !== undefined && session === this.session && failure) this.refuse(describe(failure).text);
+    else this.runOf(session)?.onFailure(failure);
+  }
+
+  private onIdle(run: Run | undefined): void {
+    const end = (): void => {
+      if (run && run === this.run) this.end(run.outcome());
+    };
+    if (run?.isSettled) end();
+    else if (run) setTimeout(() => this.isQuiet && end(), SETTLE_MS);
   }
 
   private onMessage(info: Message): void {
@@ -100,6 +117,11 @@ class Conversation {
     report({ event: "entry", name: "user", text });
   }
 
+  private refuse(text: string): void {
+    report({ event: "accepted", text: this.offered });
+    this.end({ event: "failed", name: "refused", text });
+  }
+
   private end(outcome: Report): void {
     this.requests.withdraw();
     if (outcome.event === "failed") report({ event: "entry", name: "error", text: outcome.text });
@@ -112,7 +134,8 @@ async function tui(api: TuiPluginApi): Promise<void> {
   const conversation = new Conversation(api);
   api.renderer.keyInput.on("keypress", ({ name }: { name: string }) => name === STOP_KEY && conversation.stop());
   const starting = setInterval(() => {
-    if (!api.state.ready) return;
+    // With OPENCODE_FAST_BOOT it claims to be ready before it has its settings.
+    if (!api.state.ready || !Object.keys(api.state.config).length) return;
     clearInterval(starting);
     report({ event: "ready" });
     watchInbox(

@@ -28,6 +28,8 @@ class Profile(Program):
 
     def configure(self, trusted, **settings):
         self.box.env.update(QUIET)
+        # Reading its built-in catalogue of models takes more than half of the time of a start.
+        self.box.env["OPENCODE_MODELS_PATH"] = str(self.box.write(self.box.root / "no-models.json", {}))
         directory = self.box.home / self.config_dir
         model = {"reasoning": True, "limit": {"context": 128000, "output": 8000}}
         provider = {
