@@ -41,10 +41,14 @@ void pane_open(const char *group, const char *name, const char *const *argv, tmu
 
 void pane_close(struct pane pane)
 {
-    /* tmux 3.3a can miss a SIGCHLD while it closes a pane; another child's makes it reap the zombie. */
-    g_autofree char *command =
-        g_strdup_printf("if -F -t '%s' '#{m:*%s*,#{pane_start_command}}' { kill-pane -t '%s' ; run -b true }",
-                        pane.id, pane.owner, pane.id);
+    /*
+     * tmux 3.3a can miss a SIGCHLD while it closes a pane; another child's makes it reap the zombie. The
+     * delay lets it announce the session's new current window: it crashes if the next command ends the
+     * session first.
+     */
+    g_autofree char *command = g_strdup_printf(
+        "if -F -t '%s' '#{m:*%s*,#{pane_start_command}}' { kill-pane -t '%s' ; run -b true ; run -d 0 }",
+        pane.id, pane.owner, pane.id);
     tmux_send(command, NULL, NULL);
 }
 

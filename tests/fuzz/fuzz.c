@@ -22,9 +22,18 @@ static void remove_scratch(void)
     nftw(scratch, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
 }
 
+/* GLib's own way to die is a breakpoint, after which libFuzzer does not save the input. */
+static void on_complaint(const char *domain, GLogLevelFlags level, const char *message, void *data)
+{
+    if (level & (G_LOG_LEVEL_ERROR | G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING)) {
+        fprintf(stderr, "%s\n", message);
+        abort();
+    }
+}
+
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
-    g_log_set_always_fatal(G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING);
+    g_log_set_default_handler(on_complaint, NULL);
     signal(SIGPIPE, SIG_IGN);
     scratch = g_dir_make_tmp("fuzz-XXXXXX", NULL);
     g_assert_nonnull(scratch);
