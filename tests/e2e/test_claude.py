@@ -1,5 +1,7 @@
 """What is particular to Claude Code, on the real program. The conformance tests cover the rest."""
 
+import contextlib
+
 import pytest
 
 from support import until
@@ -251,3 +253,21 @@ def test_headless_needs_trust_and_does_not_pass_it_on(box, model, program):
     box.git("worktree", "add", "../tree")
     agent = program.spawn(f"Hello. {model.script('Inherited.')}", "--backend", "spawn", cwd=box.home / "tree")
     assert box.wait(agent) == "Inherited."
+
+
+def test_a_tool_approved_in_the_window_starts_without_the_daemon(box, model, program):
+    tag = model.script(Reply(tools=[program.asking_shell("touch allowed")]), "Made it.")
+    agent = program.spawn(f"Make a file. {tag}", "--permissions", "ask")
+    box.wait(agent, code=3)
+    pane = box.pane(agent)
+    box.kill()
+
+    def approved():
+        # Keys are ignored until the dialog has been up for a moment.
+        box.tmux("send-keys", "-t", pane, "Enter")
+        with contextlib.suppress(TimeoutError):
+            return until((box.work / "allowed").exists, timeout=2)
+
+    until(approved)
+    box.start()
+    assert box.wait(agent, "--through-blocked") == "Made it."

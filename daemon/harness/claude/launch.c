@@ -40,7 +40,10 @@ static json_object *add_hook(json_object *hooks, const char *event, const char *
 static json_object *make_hooks(json_object *spec)
 {
     json_object *hooks = json_object_new_object();
-    g_autofree char *relay = hook_command(false), *ask = hook_command(true);
+    g_autofree char *relay = hook_command(false), *wait = hook_command(true);
+    /* A tool that a person approves starts only when the hook has gone, which must not take the daemon. */
+    g_autofree char *ask = g_strconcat(
+        wait, " \"${CLAUDE_CONFIG_DIR:-$HOME/.claude}/sessions/$PPID.json\" status waiting", NULL);
     for (const char *const *event = relayed_events; *event; event++)
         add_hook(hooks, *event, NULL, relay);
     json_set_int(add_hook(hooks, "PermissionRequest", NULL, ask), "timeout", HOOK_WAIT_TIMEOUT);
