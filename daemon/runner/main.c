@@ -101,6 +101,9 @@ static void start(struct run *run, json_object *launch)
             err(1, "%s", output);
         run->output.size = lseek(run->output.file, 0, SEEK_END);
         fcntl(out[0], F_SETFL, O_NONBLOCK);
+        /* Opened anew, since the program shares the flags of our standard output. */
+        run->output.terminal =
+            isatty(STDOUT_FILENO) ? open("/dev/tty", O_WRONLY | O_NONBLOCK | O_CLOEXEC) : -1;
     }
     run->output.pipe = out[0];
     if ((run->pid = fork()) < 0)

@@ -3,8 +3,31 @@
 #include "common/file.h"
 #include "common/limits.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <unistd.h>
+
+enum {
+    PAUSE_MS = 1000
+};
+
+/* A paused terminal misses output rather than holding up the runner, which has signals to answer. */
+static void show(struct output *output, const char *bytes, size_t length)
+{
+    while (length && output->terminal >= 0) {
+        ssize_t count = write(output->terminal, bytes, length);
+        if (count > 0) {
+            bytes += count;
+            length -= (size_t)count;
+            output->paused = false;
+        } else if (errno != EAGAIN || output->paused ||
+                   poll(&(struct pollfd){output->terminal, POLLOUT}, 1, PAUSE_MS) <= 0) {
+            output->paused = true;
+            return;
+        }
+    }
+}
 
 bool output_copy(struct output *output)
 {
@@ -16,7 +39,7 @@ bool output_copy(struct output *output)
         return false;
 
     fd_write_patiently(output->file, chunk, (size_t)count);
-    fd_write(STDOUT_FILENO, chunk, (size_t)count);
+    show(output, chunk, (size_t)count);
     output->size += count;
     off_t evicted = output->size - (off_t)(LIMIT_TAIL + MIB);
     if (evicted - output->hole_end >= (off_t)MIB) {

@@ -10,6 +10,8 @@
 struct output {
     int pipe; /* non-blocking; -1 after its end */
     int file;
+    int terminal; /* non-blocking, or -1 */
+    bool paused;  /* the terminal takes nothing, as after C-s */
     off_t size, hole_end;
 };
 
