@@ -110,7 +110,8 @@ bool agent_is_one_shot(const struct agent *agent)
 
 bool agent_can_reopen(const struct agent *agent)
 {
-    return !agent->rec.conversed || agent_is_one_shot(agent) || (agent->harness->abilities & CAN_RESUME);
+    return !agent->rec.conversed || agent_is_one_shot(agent) || agent->harness->ends_on_exit ||
+           (agent->harness->abilities & CAN_RESUME);
 }
 
 char *agent_dir(const char *id)

@@ -45,6 +45,9 @@ int64_t command_send(struct agent *agent, const char *text, bool interrupt, char
 
 void command_interrupt(struct agent *agent)
 {
+    /* If the prompt is already ending, what has been sent since goes with it. */
+    if (agent->rec.ending)
+        json_set_int(agent->rec.ending, "keep_from", agent->rec.last_prompt + 1);
     ending_request(agent, STATE_STOPPED, "interrupted", NULL);
 }
 
@@ -53,8 +56,9 @@ void command_stop(struct agent *agent, int signal)
     struct record *rec = &agent->rec;
     program_close(agent, signal);
     g_clear_pointer(&rec->ending, json_object_put);
+    /* It may have arrived, but without a conversation a resume would have nothing to continue. */
     if (rec->phase == PHASE_SENDING && !deliver_recall(agent) && agent->harness->manifest)
-        rec->delivered = true;
+        rec->delivered = rec->conversed;
     if (rec->phase != PHASE_IDLE)
         prompts_end(agent, STATE_STOPPED, "stopped", NULL);
 }

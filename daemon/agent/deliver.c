@@ -6,7 +6,9 @@
 #include "common/text.h"
 #include "daemon/agent/program.h"
 #include "daemon/agent/prompts.h"
+#include "daemon/agent/reports.h"
 #include "daemon/agent/requests.h"
+#include "daemon/config/config.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -16,7 +18,6 @@
 #include <unistd.h>
 
 #define STAGED_FILE INBOX_FILE ".staged"
-#define ACCEPT_LIMIT (30 * SECOND)
 #define BLANK_LIMIT (2 * MINUTE)
 enum {
     STILL_MS = 5000,
@@ -28,6 +29,12 @@ enum {
 static const char continuation[] =
     "This session was interrupted before you finished. Check the current state, "
     "then continue the last request from where you left off.";
+
+static int64_t accept_limit(void)
+{
+    int64_t limit = json_int(config(), "delivery_timeout");
+    return limit ? limit : 1000 * DAY;
+}
 
 char *deliver_stage(struct agent *agent, bool fresh_conversation, GError **error)
 {
@@ -89,6 +96,11 @@ static void give_up(struct agent *agent, const char *reason, const char *what, c
     g_autofree char *message =
         g_strconcat(what, text_is_blank(shown) ? NULL : "; its screen:\n", shown, NULL);
     agent->rec.own_draft = true;
+    /* It may hold the text as a draft that cannot be cleared, or answer it when the next prompt is due. */
+    if (agent->harness->manifest) {
+        program_close(agent, SIGTERM);
+        agent->wake_at = 0;
+    }
     if (agent->rec.phase != PHASE_IDLE)
         prompts_end(agent, STATE_FAILED, reason, message);
 }
@@ -111,7 +123,8 @@ static void await_ready(struct agent *agent)
 static bool begin_sending(struct agent *agent)
 {
     g_autoptr(GError) error = NULL;
-    g_autofree char *text = deliver_stage(agent, !agent->rec.conversed, &error);
+    bool forgets = agent->harness->ends_on_exit && !(agent->harness->abilities & CAN_RESUME);
+    g_autofree char *text = deliver_stage(agent, !agent->rec.conversed || forgets, &error);
     g_autofree char *staged =
         agent->harness->delivery == DELIVER_INBOX ? agent_file(agent, STAGED_FILE) : NULL;
     if (!text || (staged && !file_write(staged, text, -1, &error))) {
@@ -136,12 +149,12 @@ static bool step_inbox(struct agent *agent)
     g_autofree char *staged = agent_file(agent, STAGED_FILE), *inbox = agent_file(agent, INBOX_FILE);
     if (rename(staged, inbox) < 0 && errno != ENOENT)
         agent_note(agent, "storage", g_strerror(errno));
-    if (!agent_due(agent, agent->delivery.since + ACCEPT_LIMIT))
+    if (!agent_due(agent, agent->delivery.since + accept_limit()))
         return true;
     const struct sight *sight = agent_look(agent, 0);
     if (sight && sight->screen && agent->harness->read_screen &&
         agent->harness->read_screen(sight->screen) == SCREEN_BUSY)
-        agent_due(agent, (agent->delivery.since = now_ms()) + ACCEPT_LIMIT);
+        agent_due(agent, (agent->delivery.since = now_ms()) + accept_limit());
     else if (sight && deliver_recall(agent))
         give_up(agent, "not_delivered", "the program did not pick the prompt up", sight->screen);
     else if (sight)
@@ -177,13 +190,42 @@ bool deliver_was_begun(const struct agent *agent, const struct screen *screen)
     return enters_sent(agent, screen) >= 0;
 }
 
-static void send_text(struct agent *agent)
+/* A built-in harness's program always reads keys. */
+static enum pane_input input_of(const struct agent *agent, const struct screen *screen)
+{
+    return agent->harness->manifest ? pane_input(screen) : INPUT_KEYS;
+}
+
+/* Makes `text` fit for a terminal in line mode, or returns false. */
+static bool fit_lines(struct agent *agent, char *text)
+{
+    for (char *end = text + strlen(text); end > text && end[-1] == '\n';)
+        *--end = '\0';
+    const char *line = text, *end;
+    while (*(end = strchrnul(line, '\n')) && end - line <= PANE_LINE_BYTES)
+        line = end + 1;
+    if (end - line <= PANE_LINE_BYTES)
+        return true;
+    /* A line editor leaves line mode only a moment after the program has signalled. */
+    if (now_ms() > agent->delivery.since + SECOND) {
+        g_autofree char *message = g_strdup_printf(
+            "the program reads its terminal by lines, which would cut the prompt's line of %td bytes at %d; "
+            "shorten it, or give the harness \"prompt: file\"",
+            end - line, PANE_LINE_BYTES);
+        prompts_end(agent, STATE_FAILED, "not_delivered", message);
+    }
+    return false;
+}
+
+static void send_text(struct agent *agent, const struct screen *screen)
 {
     g_autofree char *path = agent_file(agent, PROMPT_FILE);
     g_autofree char *raw = file_read(path, LIMIT_PROMPT + LIMIT_CONFIG_FILE + 2, NULL, NULL);
     if (!raw)
         return;
     g_autofree char *text = strokes_safe_text(raw);
+    if (input_of(agent, screen) != INPUT_KEYS && !fit_lines(agent, text))
+        return;
     g_autoptr(GArray) strokes = strokes_new();
     /* In case the first paste is only late. */
     if (agent->delivery.repeated)
@@ -201,7 +243,8 @@ static void send_text(struct agent *agent)
 /* Our own text is cleared at the first look, since any draft after that is a person's. */
 static bool take_back_draft(struct agent *agent)
 {
-    const struct screen *screen = look(agent, now_ms(), 0);
+    bool look_failed = agent->sight && !agent->sight->screen;
+    const struct screen *screen = look(agent, now_ms(), look_failed ? 500 : 0);
     if (!screen)
         return true;
     agent->rec.own_draft = false;
@@ -213,6 +256,23 @@ static bool take_back_draft(struct agent *agent)
         pane_send(agent_pane(agent), strokes, NULL, NULL, NULL);
     }
     return true;
+}
+
+/* In line mode an Enter cannot be ignored, and a second one would be a prompt of its own. */
+static void submit(struct agent *agent, const struct screen *screen, int enters)
+{
+    int64_t pause = enters ? ENTER_REPEAT_MS << (enters - 1) : agent->harness->enter_delay_ms;
+    if (!agent_due(agent, agent->delivery.stroke_at + pause))
+        return;
+    enum pane_input input = enters ? input_of(agent, screen) : INPUT_KEYS;
+    if (input == INPUT_KEYS) {
+        g_autoptr(GArray) enter = strokes_new();
+        strokes_add(enter, STROKE_KEY, "Enter");
+        send_marked(agent, enter, enters + 1);
+    } else if (input == INPUT_LINES_READ && !agent->rec.confirms) {
+        reports_infer_acceptance(agent);
+        agent->wake_at = 0;
+    }
 }
 
 static bool step_terminal(struct agent *agent)
@@ -232,22 +292,24 @@ static bool step_terminal(struct agent *agent)
         if (agent->rec.phase == PHASE_PENDING && !begin_sending(agent))
             return false;
         if (agent->rec.phase == PHASE_SENDING)
-            send_text(agent);
+            send_text(agent, screen);
     } else if (enters == 0 && kind == SCREEN_INPUT && agent->harness->drops_pastes &&
                !agent->delivery.repeated) {
         agent->delivery.repeated = agent_due(agent, agent->delivery.stroke_at + DROPPED_MS);
         if (agent->delivery.repeated)
-            send_text(agent);
-    } else if (enters >= 0 && now_ms() > agent->delivery.stroke_at + ACCEPT_LIMIT) {
+            send_text(agent, screen);
+    } else if (enters >= 0 && now_ms() > agent->delivery.stroke_at + accept_limit()) {
         give_up(agent, "delivery_unknown", "the program did not confirm the prompt", screen);
     } else if (enters >= 0 && enters < MAX_ENTERS && (kind == SCREEN_DRAFT || !agent->harness->read_screen)) {
-        int64_t pause = enters ? ENTER_REPEAT_MS << (enters - 1) : agent->harness->enter_delay_ms;
-        g_autoptr(GArray) enter = strokes_new();
-        strokes_add(enter, STROKE_KEY, "Enter");
-        if (agent_due(agent, agent->delivery.stroke_at + pause))
-            send_marked(agent, enter, enters + 1);
+        submit(agent, screen, enters);
     }
     return true;
+}
+
+/* Its tmux server lives on without a socket, as when a logout has removed the runtime directory. */
+static bool is_out_of_reach(const struct agent *agent)
+{
+    return agent->sight && agent->sight->server && agent->sight->server != agent->rec.server;
 }
 
 bool deliver_step(struct agent *agent)
@@ -255,6 +317,13 @@ bool deliver_step(struct agent *agent)
     struct record *rec = &agent->rec;
     bool wanted = rec->phase == PHASE_PENDING || rec->phase == PHASE_SENDING;
     bool possible = rec->stage == STAGE_RUNNING && !rec->closing && !agent_is_one_shot(agent);
+    if (possible && wanted && is_out_of_reach(agent)) {
+        if (rec->phase == PHASE_SENDING)
+            give_up(agent, "delivery_unknown", "its window can no longer be reached", NULL);
+        program_close(agent, SIGTERM);
+        agent->wake_at = 0;
+        return true;
+    }
     if (possible && !rec->ready)
         await_ready(agent);
     if (possible && rec->own_draft && agent->harness->clear_keys && rec->phase < PHASE_SENDING)

@@ -126,8 +126,10 @@ static bool carry_out(struct agent *agent)
     int64_t grace = !rec->pane ? 0 : agent->harness->manifest ? CUSTOM_KEYS_GRACE : KEYS_GRACE;
     if (!agent_due(agent, json_int(rec->ending, "keys_at") + grace))
         return true;
-    /* Closing makes sure, but a mere interrupt is not worth a conversation that could not be resumed. */
-    if (json_is(rec->ending, "state", "stopped") && !agent_can_reopen(agent))
+    /* Closing makes sure. A mere interrupt is not worth a conversation that could not be resumed, as long as
+     * a late answer can be told from the next prompt's. */
+    if (json_is(rec->ending, "state", "stopped") && !agent_can_reopen(agent) && rec->confirms &&
+        rec->phase == PHASE_WORKING)
         ending_finish(agent);
     else
         program_close(agent, SIGTERM);

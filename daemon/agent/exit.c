@@ -10,11 +10,14 @@
 #include "daemon/agent/program.h"
 #include "daemon/agent/prompts.h"
 #include "daemon/agent/recover.h"
+#include "daemon/agent/reports.h"
 #include "daemon/agent/requests.h"
 #include "daemon/agent/transcript.h"
 #include "daemon/agent/verdict.h"
 #include "daemon/os/log.h"
 
+#include <errno.h>
+#include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -80,6 +83,8 @@ static void settle_sending(struct agent *agent)
     deliver_recall(agent);
     if (unsent)
         rec->phase = PHASE_PENDING;
+    else if (agent->harness->ends_on_exit && screen && !rec->closing)
+        reports_infer_acceptance(agent);
     else
         rec->delivered = rec->conversed = true;
 }
@@ -87,10 +92,11 @@ static void settle_sending(struct agent *agent)
 static void apply(struct agent *agent, struct departure *departure)
 {
     struct record *rec = &agent->rec;
-    /* A prompt that came after the launch was asked to close, or after a one-shot's own, is not its concern.
-     */
+    /* A prompt that came after the launch had ended or was asked to close, or after a one-shot's own, is not
+     * its concern. */
+    bool later = rec->prompt > json_int(rec->exit, "last_prompt");
     bool next_prompt = rec->phase == PHASE_PENDING && !rec->ending &&
-                       (rec->closing || (agent_is_one_shot(agent) && rec->pid));
+                       (later || rec->closing || (agent_is_one_shot(agent) && rec->pid));
     bool concerned = rec->phase >= PHASE_PENDING && !next_prompt;
     settle_sending(agent);
     if (rec->phase == PHASE_WORKING && agent->harness->lost_prompt &&
@@ -99,10 +105,12 @@ static void apply(struct agent *agent, struct departure *departure)
     departure->resumable = agent_is_one_shot(agent) && !concerned
                                ? false
                                : !rec->conversed || (agent->harness->abilities & CAN_RESUME);
+    /* Its exit is no outcome for a prompt that it never got. */
+    departure->ends_on_exit = agent->harness->ends_on_exit && !(concerned && rec->phase != PHASE_WORKING);
     struct verdict verdict = verdict_judge(departure);
     g_autofree char *message = verdict.message;
 
-    if (rec->phase == PHASE_QUEUED && verdict.state == STATE_LOST)
+    if (rec->phase == PHASE_QUEUED && verdict.state == STATE_LOST && !later)
         concerned = true;
     if (concerned && rec->ending) {
         ending_finish(agent);
@@ -146,10 +154,12 @@ bool exit_step(struct agent *agent)
     if (rec->stage != STAGE_EXITED)
         return true;
     bool rebooted = !environment_exists(rec->id);
-    bool self_evident =
-        agent->harness->ends_on_exit && json_get(rec->exit, "code") && !json_str(rec->exit, "cause");
+    /* Where this can be told without tmux, the first client of a new daemon already finds the agent lost. */
+    bool stranded = rebooted || (rec->server && kill((pid_t)rec->server, 0) < 0 && errno == ESRCH);
+    bool self_evident = agent->harness->ends_on_exit && rec->phase == PHASE_WORKING &&
+                        json_get(rec->exit, "code") && !json_str(rec->exit, "cause");
     const struct sight *sight = NULL;
-    if (rec->pane && !rebooted && !self_evident) {
+    if (rec->pane && !stranded && !self_evident) {
         sight = agent_look(agent, (int64_t)agent->launch.failures * LOOK_RETRY_MS);
         if (!sight || (sight->error && ++agent->launch.failures < LOOK_TRIES))
             return true;
@@ -163,9 +173,8 @@ bool exit_step(struct agent *agent)
     apply(agent, &(struct departure){
                      .exit = rec->exit,
                      .asked = rec->closing,
-                     .stranded = rebooted || (sight && sight->server != rec->server),
+                     .stranded = stranded || (sight && sight->server != rec->server),
                      .ready = rec->ready,
-                     .ends_on_exit = agent->harness->ends_on_exit,
                      .policy = json_str(rec->spec, "restart"),
                      .recent_restarts = count_recent_restarts(rec),
                      .words = words,
@@ -180,7 +189,7 @@ bool exit_step(struct agent *agent)
     if (!agent_commit(agent, NULL))
         return false;
     remove_disposables(agent);
-    if (!rebooted)
+    if (!stranded)
         close_window(agent, pane, screen);
     return true;
 }

@@ -107,11 +107,14 @@ void prompts_keep_text(struct agent *agent, const char *text)
 static void cancel_queue(struct agent *agent, enum state state, int64_t keep_from)
 {
     struct record *rec = &agent->rec;
-    g_autofree char *message =
-        g_strdup_printf("cancelled, since prompt %" PRId64 " ended as %s", rec->prompt, state_names[state]);
+    g_autofree char *message = state == STATE_DONE
+                                   ? g_strdup("cancelled by an interrupt")
+                                   : g_strdup_printf("cancelled, since prompt %" PRId64 " ended as %s",
+                                                     rec->prompt, state_names[state]);
     store_write("UPDATE prompts SET state = ?, reason = 'cancelled', message = ?"
                 " WHERE agent = ? AND state = 'queued' AND number < ?",
-                "ssii", state_names[state], message, rec->serial, keep_from ? keep_from : INT64_MAX);
+                "ssii", state_names[state == STATE_DONE ? STATE_STOPPED : state], message, rec->serial,
+                keep_from ? keep_from : INT64_MAX);
     int64_t before = rec->prompts_queued;
     count_queue(agent);
     if (before > rec->prompts_queued) {
@@ -139,7 +142,8 @@ void prompts_end(struct agent *agent, enum state state, const char *reason, cons
         transcript_add(agent, state_names[state], rec->message ? rec->message : reason);
     }
     store_current(agent, state);
-    if (state != STATE_DONE && rec->prompts_queued)
+    /* An interrupt that came too late for this prompt still holds for the queue. */
+    if ((state != STATE_DONE || json_is(ending, "state", "stopped")) && rec->prompts_queued)
         cancel_queue(agent, state, json_int(ending, "keep_from"));
 
     requests_withdraw(agent, NULL);

@@ -20,8 +20,8 @@ char *prompts_text(struct agent *agent);
 void prompts_keep_text(struct agent *agent, const char *text);
 
 /*
- * Ends the current prompt. After STATE_DONE the next one becomes current. Anything else cancels those behind
- * it, but for those sent after its end was asked for.
+ * Ends the current prompt. After an uninterrupted STATE_DONE the next one becomes current. Anything else
+ * cancels those behind it, but for those sent after its end was asked for.
  */
 void prompts_end(struct agent *agent, enum state state, const char *reason, const char *message);
 

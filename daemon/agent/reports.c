@@ -3,11 +3,13 @@
 #include "common/duration.h"
 #include "common/text.h"
 #include "daemon/agent/ending.h"
+#include "daemon/agent/program.h"
 #include "daemon/agent/prompts.h"
 #include "daemon/agent/requests.h"
 #include "daemon/agent/transcript.h"
 #include "daemon/harness/registry.h"
 
+#include <signal.h>
 #include <string.h>
 
 enum {
@@ -45,6 +47,11 @@ static void on_accepted(struct agent *agent, const char *text)
     rec->delivered = rec->conversed = rec->ready = true;
     rec->own_draft = false;
     agent_publish(agent);
+}
+
+void reports_infer_acceptance(struct agent *agent)
+{
+    on_accepted(agent, NULL);
 }
 
 static void on_usage(struct agent *agent, const struct report *report)
@@ -146,21 +153,28 @@ static void apply_to_prompt(struct agent *agent, const struct report *report)
     }
 }
 
-static bool shows_work(enum report_kind kind)
+/* What a custom harness's signal implies, since it may leave others out. */
+static void apply_implied(struct agent *agent, const struct report *report)
 {
-    return kind == REPORT_TURN || kind == REPORT_TOOL || kind == REPORT_DONE || kind == REPORT_FAILED;
+    struct record *rec = &agent->rec;
+    enum report_kind kind = report->kind;
+    bool works = kind == REPORT_TURN || kind == REPORT_TOOL || kind == REPORT_DONE || kind == REPORT_FAILED;
+    /* Once a program has signalled `accepted`, it must each time, so that a late signal ends nothing else. */
+    if ((works || kind == REPORT_BLOCKED) && rec->phase == PHASE_SENDING && !rec->confirms)
+        on_accepted(agent, NULL);
+    if (works || kind == REPORT_READY)
+        requests_withdraw(agent, NULL);
+    if (kind == REPORT_FAILED && rec->phase == PHASE_PENDING && !rec->ready && !rec->closing) {
+        program_close(agent, SIGTERM);
+        prompts_end(agent, STATE_FAILED, "startup", report->text);
+    }
 }
 
 static void apply(struct agent *agent, const struct report *report)
 {
     struct record *rec = &agent->rec;
-    if (agent->harness->manifest && shows_work(report->kind)) {
-        /* Once a program has signalled `accepted`, it must each time, so that a late signal ends nothing
-         * else. */
-        if (rec->phase == PHASE_SENDING && !rec->confirms)
-            on_accepted(agent, NULL);
-        requests_withdraw(agent, NULL);
-    }
+    if (agent->harness->manifest)
+        apply_implied(agent, report);
     switch (report->kind) {
     case REPORT_READY:
         rec->ready = true;
@@ -238,6 +252,7 @@ void reports_from_journal(struct agent *agent, json_object *record)
     } else if (json_is(record, "event", "exit") && rec->stage != STAGE_EXITED) {
         rec->stage = STAGE_EXITED;
         rec->exit = json_object_get(record);
+        json_set_int(rec->exit, "last_prompt", rec->last_prompt);
         agent->launch.failures = 0;
         agent->sight = NULL;
     } else if (json_is(record, "event", "hook") && agent->harness->on_hook) {

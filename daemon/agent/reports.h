@@ -5,3 +5,5 @@
 
 void reports_from_journal(struct agent *agent, json_object *record);
 void reports_from_harness(struct session *session, const struct report *report);
+/* Takes the prompt that is being sent as accepted, on other evidence than the program's word. */
+void reports_infer_acceptance(struct agent *agent);

@@ -158,8 +158,9 @@ static bool compose_answer(struct agent *agent, struct answer *answer, const cha
                                   : default_answer(agent, answer, error);
 }
 
-bool requests_answer(struct agent *agent, const char *id, const char *text, const char *const *keys,
-                     GError **error)
+/* Leaves in `strokes` what is to be typed once that is committed. */
+static bool take_answer(struct agent *agent, const char *id, const char *text, const char *const *keys,
+                        GArray *strokes, GError **error)
 {
     json_object *request = first(agent);
     if (!request)
@@ -171,7 +172,6 @@ bool requests_answer(struct agent *agent, const char *id, const char *text, cons
     if (keys && json_flag(request, "hidden"))
         return fail(error, ERR_REFUSED, "this request is not on the screen: answer it with allow or deny");
 
-    g_autoptr(GArray) strokes = strokes_new();
     struct answer answer = {.request = request, .strokes = strokes};
     if (keys)
         strokes_add_keys(strokes, keys);
@@ -182,8 +182,6 @@ bool requests_answer(struct agent *agent, const char *id, const char *text, cons
         return fail(error, ERR_REFUSED, "%.8s has no window to send keys to", agent->rec.id);
     if (reply && !write_reply(agent, request, reply, error))
         return false;
-    if (strokes->len)
-        pane_send(agent_pane(agent), strokes, NULL, NULL, NULL);
     transcript_add(agent, "answer", text);
 
     /* Keys may only have moved within the dialog, so one that was reported stays until the program says
@@ -194,17 +192,35 @@ bool requests_answer(struct agent *agent, const char *id, const char *text, cons
     return true;
 }
 
-static void apply_policy(struct agent *agent)
+static bool commit_and_type(struct agent *agent, GArray *strokes, GError **error)
+{
+    if (!agent_commit(agent, error))
+        return false;
+    if (strokes->len)
+        pane_send(agent_pane(agent), strokes, NULL, NULL, NULL);
+    return true;
+}
+
+bool requests_answer(struct agent *agent, const char *id, const char *text, const char *const *keys,
+                     GError **error)
+{
+    g_autoptr(GArray) strokes = strokes_new();
+    return take_answer(agent, id, text, keys, strokes, error) && commit_and_type(agent, strokes, error);
+}
+
+static bool apply_policy(struct agent *agent)
 {
     struct record *rec = &agent->rec;
     if (json_is(rec->spec, "on_blocked", "fail") && first(agent) && !rec->ending) {
         g_autofree char *text = g_strdup(json_str(first(agent), "text"));
         ending_request(agent, STATE_FAILED, "blocked", text);
     }
+    g_autoptr(GArray) strokes = strokes_new();
     while (json_is(rec->spec, "on_blocked", "deny") &&
            (json_is(first(agent), "kind", "permission") || json_is(first(agent), "kind", "question")))
-        if (!requests_answer(agent, NULL, "deny", NULL, NULL))
+        if (!take_answer(agent, NULL, "deny", NULL, strokes, NULL))
             break;
+    return !strokes->len || !rec->pane || commit_and_type(agent, strokes, NULL);
 }
 
 /* No hook tells of a person's approval until the tool has ended, but the dialog goes at once. */
@@ -234,8 +250,8 @@ bool requests_step(struct agent *agent)
         return true;
     if (agent->rec.phase == PHASE_WORKING && agent->harness->on_screen)
         show_screen(agent);
-    if (agent->rec.phase >= PHASE_PENDING)
-        apply_policy(agent);
+    if (agent->rec.phase >= PHASE_PENDING && !apply_policy(agent))
+        return false;
     if (json_flag(first(agent), "hidden")) {
         const struct sight *sight = agent_look(agent, WATCHER_POLL_MS);
         if (sight && sight->screen && sight->screen->watched && write_reply(agent, first(agent), "", NULL))

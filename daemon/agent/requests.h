@@ -18,7 +18,7 @@ void requests_withdraw(struct agent *agent, const char *id);
 void requests_withdraw_seen(struct agent *agent);
 void requests_withdraw_unawaited(struct agent *agent);
 
-/* Answers the first request with "allow", "deny" or other `text`, or else with `keys`. The caller commits. */
+/* Answers the first request with "allow", "deny" or other `text`, or else with `keys`. It commits. */
 bool requests_answer(struct agent *agent, const char *id, const char *text, const char *const *keys,
                      GError **error);
 

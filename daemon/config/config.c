@@ -27,6 +27,7 @@ static const struct field config_fields[] = {
     {"linger", FIELD_DURATION},
     {"retention", FIELD_DURATION},
     {"stalled_after", FIELD_DURATION},
+    {"delivery_timeout", FIELD_DURATION},
     {"notify", FIELD_STRINGS, .flags = FIELD_ARGV},
     {"harnesses", FIELD_MAP, .members = harness_fields},
     {"repos", FIELD_MAP, .members = repo_fields},
@@ -42,8 +43,13 @@ static void put_in_force(json_object *loaded)
     static const struct {
         const char *key;
         int64_t value;
-    } defaults[] = {{"max_agents", 8},       {"max_depth", 3},       {"ssh_timeout", 15 * SECOND},
-                    {"linger", 10 * MINUTE}, {"retention", 7 * DAY}, {"stalled_after", 10 * MINUTE}};
+    } defaults[] = {{"max_agents", 8},
+                    {"max_depth", 3},
+                    {"ssh_timeout", 15 * SECOND},
+                    {"linger", 10 * MINUTE},
+                    {"retention", 7 * DAY},
+                    {"stalled_after", 10 * MINUTE},
+                    {"delivery_timeout", 30 * SECOND}};
     for (size_t i = 0; i < G_N_ELEMENTS(defaults); i++)
         if (!json_get(loaded, defaults[i].key))
             json_set_int(loaded, defaults[i].key, defaults[i].value);

@@ -1,10 +1,14 @@
 #include "daemon/tmux/pane.h"
 
+#include "common/file.h"
 #include "common/schema.h"
 #include "common/text.h"
 #include "daemon/tmux/protocol.h"
 
+#include <fcntl.h>
 #include <string.h>
+#include <sys/ioctl.h>
+#include <termios.h>
 
 enum {
     UUID_LENGTH = 36
@@ -60,6 +64,7 @@ static void on_look(const struct tmux_reply *reply, void *data)
         CURSOR_Y,
         CLIENTS,
         MARK,
+        TTY,
         TITLE,
         COMMAND,
         FIELDS
@@ -83,6 +88,7 @@ static void on_look(const struct tmux_reply *reply, void *data)
             .cursor_y = (int)g_ascii_strtoll(fields[CURSOR_Y], NULL, 10),
             .watched = g_ascii_strtoll(fields[CLIENTS], NULL, 10) > 0,
             .mark = fields[MARK],
+            .tty = fields[TTY],
         };
         sight.screen = &screen;
     }
@@ -94,11 +100,22 @@ void pane_look(struct pane pane, pane_sight_fn *on_sight, void *data)
     /* A server that is going down still answers for a moment, without our session. It counts as gone. */
     g_autofree char *command = g_strdup_printf(
         "display -p -t '%s' \"#{?#{N/s:_subagentd},#{pid},0}\\t"
-        "#{cursor_x}\\t#{cursor_y}\\t#{window_active_clients}\\t#{@mark}\\t"
+        "#{cursor_x}\\t#{cursor_y}\\t#{window_active_clients}\\t#{@mark}\\t#{pane_tty}\\t"
         "#{pane_title}\\t#{pane_start_command}\" ; capture-pane -p -t '%s' ; capture-pane -pe -t '%s'",
         pane.id, pane.id, pane.id);
     struct look look = {g_strdup(pane.owner), on_sight, data};
     tmux_send(command, on_look, g_memdup2(&look, sizeof look));
+}
+
+enum pane_input pane_input(const struct screen *screen)
+{
+    auto_fd int tty = open(screen->tty, O_RDONLY | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
+    struct termios modes;
+    int unread;
+    if (tty < 0 || tcgetattr(tty, &modes) < 0 || !(modes.c_lflag & ICANON) ||
+        ioctl(tty, FIONREAD, &unread) < 0)
+        return INPUT_KEYS;
+    return unread ? INPUT_LINES_WAITING : INPUT_LINES_READ;
 }
 
 void pane_send(struct pane pane, GArray *strokes, const char *mark, tmux_reply_fn *on_reply, void *data)

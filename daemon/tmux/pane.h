@@ -40,3 +40,15 @@ void pane_list(pane_visit_fn *visit, void *data);
 /* A command that shows a person this window alone, so that it cannot give way to another under their fingers.
  */
 char **pane_attach_command(struct pane pane, GError **error);
+
+/* How the program takes what is typed. In line mode the kernel drops what a line has beyond PANE_LINE_BYTES.
+ */
+enum pane_input {
+    INPUT_KEYS, /* or unknown */
+    INPUT_LINES_WAITING,
+    INPUT_LINES_READ, /* line mode, with no whole line unread */
+};
+enum {
+    PANE_LINE_BYTES = 4095
+};
+enum pane_input pane_input(const struct screen *screen);

@@ -11,6 +11,7 @@ struct screen {
     int cursor_x, cursor_y;
     bool watched;     /* a person's client shows this window */
     const char *mark; /* as left by the last pane_send */
+    const char *tty;  /* the path of its terminal */
 };
 
 enum stroke_kind {

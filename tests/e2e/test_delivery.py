@@ -24,10 +24,12 @@ def test_only_the_enter_is_repeated(box, standin):
 
 
 def test_a_prompt_that_is_never_accepted_fails(box, standin):
+    box.configure(delivery_timeout="1500ms")
     standin.configure("--deaf", "inf")
     agent = standin.spawn("hello")
     box.wait(agent, code=1)
-    assert box.status(agent)["reason"].startswith("delivery")
+    # Closed, or the next prompt would be joined to the text that it still holds.
+    box.until_status(agent, reason="delivery_unknown", open=False)
     assert standin.typed(agent).rstrip("\r") == pasted("hello")
     assert standin.typed(agent).count("\r") <= 10
 

@@ -1,13 +1,17 @@
 """The daemon, tmux or the machine dies; agents and results do not."""
 
+import contextlib
 import os
+import random
 import shutil
 import signal
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from support import BUILD, processes, until
 from support.kills import storm
+from support.standin import install_light
 
 
 def tmux_server(box):
@@ -18,7 +22,8 @@ def reboot(box):
     """Every process dies at once, and the runtime directory goes."""
     for number in (signal.SIGSTOP, signal.SIGKILL):
         for pid in box.pids():
-            os.kill(pid, number)
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, number)
     box.daemon.wait()
     until(lambda: not box.pids())
     shutil.rmtree(box.runtime_dir)
@@ -110,6 +115,81 @@ def test_a_dead_tmux_server_loses_agents_until_they_are_resumed(box, standin, nu
     assert "continue" in box.wait(agent)
     assert [launch["resumed"] for launch in standin.launches(agent)] == [False, True]
     assert box.status(agent)["prompt"] == 1
+
+
+@pytest.mark.parametrize("ending", ["kill-server", "kill-pane"])
+def test_the_command_that_starts_a_daemon_finds_out_first_what_ended_meanwhile(box, standin, ending):
+    latch = box.latch()
+    agent = standin.spawn("hello")
+    box.wait(agent)
+
+    def end_unseen():
+        pane, server = box.pane(agent), tmux_server(box)
+        runner = int(processes.status(box.status(agent)["pid"])["PPid"])
+        box.ctl("shutdown")
+        box.tmux(ending, *(["-t", pane] if ending == "kill-pane" else []))
+        until(lambda: not processes.alive(runner) and (ending == "kill-pane" or not os.path.exists(f"/proc/{server}")))
+
+    end_unseen()
+    assert box.send(agent, "again", "--wait") == "echo: again"
+    if ending == "kill-server":
+        box.send(agent, f"$ {latch.command}")
+        latch.reached()
+        end_unseen()
+        box.ctl("resume", "--lost")
+        assert "continue" in box.wait(agent)
+
+
+def test_an_agent_whose_tmux_has_lost_its_socket_is_reopened_for_the_next_prompt(box, standin):
+    agent = standin.spawn("hello")
+    box.wait(agent)
+    server = tmux_server(box)
+    box.ctl("shutdown")
+    shutil.rmtree(box.runtime_dir)
+    try:
+        assert box.send(agent, "again", "--wait") == "echo: again"
+        assert [launch["resumed"] for launch in standin.launches(agent)] == [False, True]
+    finally:
+        os.kill(server, signal.SIGTERM)
+
+
+@pytest.mark.parametrize("kind", ["light", "shell"])
+def test_commands_in_any_order_mix_up_no_answer_and_leak_nothing(box, kind):
+    box.configure(max_agents=2, linger="100ms")
+    harness = install_light(box) if kind == "light" else kind
+    agents = [box.spawn("true", harness=harness) for _ in range(3)]
+    commands = [["send"]] * 6 + [
+        ["send", "--interrupt"],
+        ["interrupt"],
+        ["stop"],
+        ["stop", "--signal", "KILL"],
+        ["resume"],
+    ]
+
+    def user(seed):
+        chance, sent = random.Random(seed), []
+        for step in range(25):
+            agent, command, word = chance.choice(agents), chance.choice(commands), f"{seed}-{step}"
+            if command[0] == "send":
+                sent.append((agent, box.send(agent, f"sleep 0.0{step % 4}; echo {word}", *command[1:]), word))
+            else:
+                box.ctl(*command, agent, code=None)
+            box.wait(agent, "--timeout", f"{chance.randrange(40)}ms", code=None)
+        return sent
+
+    with ThreadPoolExecutor(3) as pool:
+        sent = [each for batch in pool.map(user, range(3)) for each in batch]
+    for agent, number, word in sent:
+        outcome = box.ctl("wait", "--prompt", number, agent, code=None)
+        assert outcome.returncode == 4 or (outcome.returncode, outcome.stdout.strip()) == (0, word)
+
+    box.ctl("rm", "--force", *agents)
+    until(lambda: "runner" not in box.tmux("list-panes", "-a", "-F", "#{pane_start_command}"), "the windows to close")
+    assert {path.name for path in box.runtime_dir.iterdir()} == {"control.sock", "tmux.sock"}
+    latch = box.latch()
+    for _ in range(2):
+        box.spawn(latch.command)
+    latch.reached(2)
 
 
 def test_after_a_reboot_nothing_starts_until_it_is_resumed(box, standin):

@@ -29,6 +29,8 @@ def test_a_full_disk_delays_results_and_loses_none(box, standin, small_disk):
     signals = standin.spawn(f"$ {latch.command}; seq 5000")
     prints = box.spawn(f"{latch.command}; seq 5000")
     quiet = standin.spawn(f"$ {latch.command}; echo short")
+    asks = standin.spawn("$ subagentctl signal blocked Which; read -r word; echo $word")
+    box.wait(asks, code=3)
     latch.reached(3)
     box.until_status(quiet, state="working")
     with contextlib.suppress(OSError), small_disk.open("wb", buffering=0) as ballast:
@@ -37,14 +39,17 @@ def test_a_full_disk_delays_results_and_loses_none(box, standin, small_disk):
 
     assert "disk is full" in box.ctl("spawn", "--harness", "shell", "general", "true", code=1).stderr
     assert "disk is full" in box.ctl("send", signals, "more", code=1).stderr
+    box.ctl("answer", asks, "refused", code=1)
     latch.open()
     until(lambda: "results are collected once" in box.log.read_text())
-    assert len(box.json("list")) == 3
+    assert len(box.json("list")) == 4
 
     small_disk.unlink()
     numbers = "\n".join(map(str, range(1, 5001)))
     assert [box.wait(agent) for agent in (signals, prints, quiet)] == [numbers, numbers, "short"]
-    assert len(list((box.state_dir / "agents").iterdir())) == 3
+    box.ctl("answer", asks, "taken")
+    assert box.wait(asks) == "taken"
+    assert len(list((box.state_dir / "agents").iterdir())) == 4
 
 
 @pytest.mark.parametrize("offset", [0, 4096])
