@@ -117,7 +117,7 @@ static void apply(struct agent *agent, struct departure *departure)
     } else if (concerned && rec->held_at) {
         prompts_end(agent, STATE_DONE, NULL, NULL);
     } else if (rec->phase == PHASE_SENDING && verdict.state == STATE_FAILED) {
-        g_autofree char *doubt = g_strconcat("it may or may not have got the prompt; it ", message, NULL);
+        g_autofree char *doubt = g_strconcat("it may or may not have got the prompt; ", message, NULL);
         prompts_end(agent, STATE_FAILED, "delivery_unknown", doubt);
     } else if (verdict.restart) {
         plan_restart(agent, &verdict);
