@@ -91,7 +91,7 @@ bool guard_project_role(const struct project_role *role, GError **error)
                         "a project's role cannot set %s; if you trust it, move it to your own roles", key);
     }
     const char *harness = json_str(role->settings, "harness");
-    if (harness && role->custom_harness && !json_get(role->flags, "harness"))
+    if (harness && role->reserved_harness && !json_get(role->flags, "harness"))
         return fail(error, ERR_CONFIG,
                     "a project's role cannot choose the %s harness; to allow it, pass --harness %s", harness,
                     harness);

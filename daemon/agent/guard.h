@@ -12,7 +12,7 @@ struct project_role {
     json_object *flags;             /* the request: what it sets is the user's own choice */
     const char *configured;         /* the permissions that config.yaml gives the harness in use, or NULL */
     const char *configured_usually; /* and the harness that the user would have had without this role */
-    bool custom_harness;            /* the harness in use is a manifest */
+    bool reserved_harness;          /* choosing the one in use would let the project run code */
     bool other_harness;             /* the role chose it, and the user would have had another */
 };
 

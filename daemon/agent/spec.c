@@ -124,7 +124,7 @@ static bool distrust_project(struct planner *planner, GError **error)
         .flags = planner->params,
         .configured = configured_permissions(harness),
         .configured_usually = configured_permissions(usual),
-        .custom_harness = harness->manifest != NULL,
+        .reserved_harness = harness->manifest || (harness->trusts_any_folder && harness != usual),
         .other_harness = harness != usual,
     };
     return guard_project_role(&claim, error) || blame_role(role, error);

@@ -12,7 +12,6 @@ pytestmark = pytest.mark.programs("cmd")
 def test_real_program_blocks_on_its_login_with_nothing_typed(box, model, program):
     box.env.pop("COMMAND_CODE_API_KEY", None)
     box.configure(harnesses={"cmd": {"command": [str(program.real)]}})
-    # It exits at an option or a model that it does not know, so this checks ours too.
     flags = ("--provider", "scripted", "--model", "other", "--permissions", "edit", "--trust")
     agent = program.spawn("Hello, quince.", *flags)
     box.wait(agent, code=3)

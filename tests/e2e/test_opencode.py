@@ -1,4 +1,4 @@
-"""What is particular to opencode. It is slow to start, so each test is one launch."""
+"""What is particular to opencode. It is slow to start, so one launch covers most of it."""
 
 import json
 
@@ -78,3 +78,9 @@ def test_unknown_model_fails_at_once(box, model, program):
     agent = program.spawn("Hello.", "--model", "scripted/absent")
     assert 'no model "scripted/absent"' in box.ctl("wait", agent, code=1).stderr
     assert model.requests == []
+
+
+def test_a_clone_cannot_choose_it(box, program):
+    box.script("claude", "exit 1")
+    box.write(".subagent/roles/explore.md", "---\nharness: opencode\n---\nLook around.\n")
+    assert "pass --harness opencode" in box.ctl("spawn", "explore", "Hello.", code=2).stderr

@@ -118,6 +118,7 @@ const struct harness opencode_harness = {
                  CAN_RESUME | CAN_COUNT_TURNS,
     .role = ROLE_NATIVE,
     .delivery = DELIVER_INBOX,
+    .trusts_any_folder = true,
     .start_ms = 90000,
     .stop_keys = CHOICES("F12"),
     .disposable = CHOICES(SETTINGS_FILE, SERVER_CONFIG, WINDOW_CONFIG),

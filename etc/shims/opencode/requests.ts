@@ -11,7 +11,8 @@ import { settings } from "./settings.ts";
 function editsInPlace({ permission, patterns, metadata }: PermissionRequest, api: TuiPluginApi): boolean {
   const { worktree, directory } = api.state.path;
   const moves = ((metadata.files ?? []) as { movePath?: string }[]).flatMap(({ movePath }) => movePath ?? []);
-  return permission === "edit" && [...patterns, ...moves].every((file) => editable(path.resolve(worktree, file), directory));
+  const files = [...patterns, ...moves].map((file) => path.resolve(worktree, file));
+  return permission === "edit" && files.every((file) => editable(file, directory));
 }
 
 /** Whether --permissions allows a request or refuses it, unless that takes a person. */

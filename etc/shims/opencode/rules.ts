@@ -63,7 +63,8 @@ export function narrow(rules: Rules | undefined, servers: string[], usual: Actio
       if (given.length) putLast(permission, Object.fromEntries(asking));
       // A denial of one of a server's tools must still come after the rule for all of them.
       for (const [name, rule] of Object.entries(rules ?? {}))
-        if (rule === "deny" && permission.endsWith("*") && name.startsWith(permission.slice(0, -1))) putLast(name, rule);
+        if (rule === "deny" && permission.endsWith("*") && name.startsWith(permission.slice(0, -1)))
+          putLast(name, rule);
     }
   }
   for (const tool of ["bash", ...READING_TOOLS]) if (!isOffered(tool)) putLast(tool, "deny");

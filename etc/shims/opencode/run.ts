@@ -47,7 +47,8 @@ export class Run {
     if (part.messageID !== response?.info.id) return;
     // A retry starts the same response again.
     if (part.type === "step-start") response.texts.clear();
-    if (part.type === "text") response.texts.set(part.id, { logged: 0, ...response.texts.get(part.id), text: part.text });
+    if (part.type === "text")
+      response.texts.set(part.id, { logged: 0, ...response.texts.get(part.id), text: part.text });
     if (part.type === "tool") this.onTool(part);
   }
 

@@ -31,7 +31,8 @@ let draft = "";
 let dialog, running;
 
 function draw() {
-  const box = [running ? "Working… esc to interrupt • 1s" : "", RULE, `❯ ${draft || "Ask your question..."}`, RULE];
+  const status = running ? "Working… esc to interrupt • 1s" : "";
+  const box = [status, RULE, `❯ ${draft || "Ask your question..."}`, RULE];
   process.stdout.write(`\x1b[H\x1b[2J${(dialog?.rows ?? box).join("\r\n")}`);
 }
 
@@ -164,7 +165,8 @@ async function turns(pending, signal) {
     const content = await complete([...saved(), ...pending], signal);
     emit("message_end", { content });
     const results = [];
-    for (const call of blocks(content, "tool_use")) results.push({ type: "tool_result", content: await use(call, signal) });
+    for (const call of blocks(content, "tool_use"))
+      results.push({ type: "tool_result", content: await use(call, signal) });
     pending.push({ role: "assistant", content }, ...(results.length ? [{ role: "user", content: results }] : []));
     emit("turn_end", {});
     commit(pending);
@@ -187,8 +189,8 @@ async function run(typed) {
 }
 
 process.stdin.setRawMode(true).setEncoding("utf8").on("data", onKeys);
-if (!options.trust && !fs.existsSync(project) && !(await confirm(["Do you trust the files in this folder?"], "No, exit")))
-  process.exit(1);
+const trusted = options.trust || fs.existsSync(project);
+if (!trusted && !(await confirm(["Do you trust the files in this folder?"], "No, exit"))) process.exit(1);
 fs.mkdirSync(project, { recursive: true });
 for (const file of options.mod ?? [])
   (await import(file)).default({ hooks: (each) => hooks.push(each), on: (...handler) => handlers.push(handler) });
