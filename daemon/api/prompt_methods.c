@@ -132,7 +132,7 @@ static void make_agent(struct spawning *spawning, const struct placement *placem
 static void on_placed(const struct placement *placement, const GError *error, void *data)
 {
     struct spawning *spawning = data;
-    if (error)
+    if (!placement)
         call_fail(spawning->call, error);
     /* A request with the same key may have overtaken this one while git was being asked. */
     else if (!answer_repeat(spawning->call, "agent.spawn", spawning->params))

@@ -28,8 +28,8 @@ static void any_split_gives_the_same_lines(void **state)
     for (int round = 0; round < 2000; round++) {
         g_autoptr(GString) stream = g_string_new(NULL), expected = g_string_new(NULL),
                            seen = g_string_new(NULL);
-        for (char letter = 'a'; letter < 'k'; letter++) {
-            g_autofree char *line = g_strnfill((size_t)g_rand_int_range(random, 0, 3 * LIMIT), letter);
+        for (int letter = 'a'; letter < 'k'; letter++) {
+            g_autofree char *line = g_strnfill((size_t)g_rand_int_range(random, 0, 3 * LIMIT), (char)letter);
             g_string_append_printf(stream, "%s\n", line);
             g_string_append_printf(expected, strlen(line) > LIMIT ? "long " : "%s@%d ", line,
                                    (int)stream->len);
