@@ -115,12 +115,16 @@ def test_an_installation_and_the_package_work_without_the_checkout(login):
     assert login.run("find", "/etc/systemd", "/usr/lib/systemd", "-name", "subagentd*").stdout == ""
 
 
+def man(box, name):
+    [page] = (BUILD / "share/man").glob(f"man?/{name}.?")
+    shown = box.run("groff", "-k", "-t", "-man", "-wmac", "-Tutf8", "-P-cbou", "-rLL=1000n", "-rHY=0", page)
+    assert shown.stderr == ""
+    return shown.stdout
+
+
 @pytest.mark.parametrize(("name", "page"), PAGES.items())
 def test_a_man_page_has_every_term_of_its_page_of_the_manual(box, name, page):
-    env = {"MANPATH": BUILD / "share/man", "MANWIDTH": 1000}
-    shown = box.run("man", "--warnings", "--no-hyphenation", name, env=env)
-    assert shown.stderr == ""
-    text = " ".join(shown.stdout.split())
+    text = " ".join(man(box, name).split())
     assert f"NAME {name} - " in text
     prose = re.sub(r"(?s)```.*?```", "", (ROOT / f"docs/{page}.md").read_text()).replace("\\|", "|")
     terms = [" ".join(term.split()) for term in re.findall(r"`([^`]+)`", prose) if term.isascii()]
@@ -130,7 +134,7 @@ def test_a_man_page_has_every_term_of_its_page_of_the_manual(box, name, page):
 
 def test_the_man_page_has_every_command(box):
     commands = [line.split()[0] for line in box.run("subagentctl", "__complete", "").stdout.splitlines()[1:]]
-    page = box.run("man", "subagentctl", env={"MANPATH": BUILD / "share/man"}).stdout
+    page = man(box, "subagentctl")
     assert [
         name for name in commands if not re.search(rf"^ +([\w ]+, |subagentctl )*{name}\b", page, re.MULTILINE)
     ] == []

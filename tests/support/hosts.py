@@ -11,7 +11,7 @@ import subprocess
 import threading
 from pathlib import Path
 
-from support import processes, until
+from support import CACHE, processes, until
 
 ACCOUNT, UID = "visitor", 54321
 PASSWORD = "it's a $ecret"
@@ -21,6 +21,14 @@ PASSWORD_HASH = "$6$subagentd$2td2/DtO6ix5hdxBSx7nKHJGWjJqg6dUX/jB4BrWhPAJVU.NL9
 
 class Unavailable(Exception):
     pass
+
+
+def program(name):
+    """As ./dev has unpacked it, or else the system's own."""
+    path = shutil.which(name, path=f"{CACHE}/bin:/usr/sbin:/usr/bin:/sbin:/bin")
+    if not path:
+        raise Unavailable(f"{name} is not installed")
+    return Path(path).resolve()
 
 
 class Local:
@@ -90,6 +98,8 @@ class Server:
     ):
         if os.getuid() != 0:
             raise Unavailable("the SSH servers need root, for their namespaces")
+        self.program = program("sshd" if kind == "openssh" else "dropbear")
+        program("sudo")
         self.box, self.name, self.kind = box, name, kind
         self.dir = box.root / f"host-{name}"
         self.home = home or self.dir / "home"
@@ -122,7 +132,7 @@ class Server:
         for path in (self.home, self.home / ".ssh", self.home / ".ssh/authorized_keys"):
             os.chown(path, UID, UID)
         if self.kind == "dropbear":
-            self.box.run("dropbearconvert", "openssh", "dropbear", self.host_key, self.dir / "dropbear_key")
+            self.box.run(program("dropbearconvert"), "openssh", "dropbear", self.host_key, self.dir / "dropbear_key")
 
     def _make_account(self, shell, sudoers):
         self.root_home.mkdir(mode=0o700)
@@ -146,8 +156,8 @@ class Server:
             return [*hidden, (sh, os.path.realpath("/bin/sh"))] if sh else hidden
         tools = self.dir / "bin"
         tools.mkdir()
-        shutil.copy(shutil.which("busybox"), tools)
-        for applet in set(self.box.run("busybox", "--list").stdout.split()) - {"busybox", *without}:
+        shutil.copy(program("busybox"), tools)
+        for applet in set(self.box.run(tools / "busybox", "--list").stdout.split()) - {"busybox", *without}:
             (tools / applet).symlink_to("busybox")
         return [(tools, "/usr/bin")]
 
@@ -180,10 +190,13 @@ class Server:
                 "StrictModes=no",
             ]
             options += ["PasswordAuthentication=no", "KbdInteractiveAuthentication=no", *self.server_options]
-            argv = ["/usr/sbin/sshd", "-D", "-e", "-f", "/dev/null", *(f"-o{option}" for option in options)]
+            # Newer versions are several programs, which sshd would look for where they are installed.
+            for part in self.program.parents[1].glob("lib/openssh/sshd-*"):
+                options.append(f"Sshd{part.name.removeprefix('sshd-').title()}Path={part}")
+            argv = [self.program, "-D", "-e", "-f", "/dev/null", *(f"-o{option}" for option in options)]
         else:
             argv = [
-                "/usr/sbin/dropbear",
+                self.program,
                 "-FEs",
                 "-P",
                 "/run/pid",
