@@ -141,3 +141,17 @@ def test_two_gigabytes_pass_in_bounded_memory_and_disk(box, jobs):
     assert int((box.work / "used").read_text().split()[0]) < 160 << 10
     if BUILD.name != "sanitize":
         assert int(processes.status(box.daemon.pid)["VmHWM"].split()[0]) < 32 << 10
+
+
+def test_a_stop_that_comes_before_the_command_has_started_is_not_lost(box):
+    # The wrapper runs mkfifo between reporting its start and starting the command.
+    latch = box.latch()
+    box.script("mkfifo", f'trap "" TERM; {latch.command}; exec /usr/bin/mkfifo "$@"')
+    ref = box.ctl("run", "--", "touch ran").stdout.strip()
+    latch.reached()
+    stopping = box.popen("subagentctl", "stop", ref)
+    until(lambda: list(box.state_dir.glob("jobs/*/stopped")), "the stop to arrive")
+    latch.open()
+    stopping.wait()
+    assert box.until_status(ref, state="finished")["exit_code"] == 143
+    assert not (box.work / "ran").exists()

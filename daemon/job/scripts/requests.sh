@@ -210,6 +210,7 @@ job_stop() {
 	look $1
 	describe $1
 	[ $_j_state = running ] || return 0
+	true 2>/dev/null >"$_j_dir/stopped"
 	# No wrapper will be left to record the code.
 	[ $2 != KILL ] || echo "137 $(date +%s)" >"$_j_dir/killed"
 	if kill -$2 -$_j_pid 2>/dev/null || signal_tree $2 $_j_pid; then

@@ -28,8 +28,12 @@ group_has_others() {
 	return 1
 }
 
-# In a subshell, so that the shell's own "Terminated" stays out of the output.
-run() (PATH=$_j_path && exec /bin/sh "$_j_dir/script" 2>&1 8>&- 9>&-)
+# In a subshell, so that the shell's own "Terminated" stays out of the output. A TERM that came before the
+# subshell has missed it, so a stop also leaves a file.
+run() (
+	if [ -n "$_j_stopped" ] || [ -e "$_j_dir/stopped" ]; then exit 143; fi
+	PATH=$_j_path && exec /bin/sh "$_j_dir/script" 2>&1 8>&- 9>&-
+)
 
 _j_stopped=
 trap _j_stopped=1 TERM
@@ -40,9 +44,7 @@ echo "$$ $_j_node $_j_who" >"$_j_dir/pid" || exit
 exec >>"$_j_dir/output" 2>/dev/null
 if mkfifo "$_j_dir/alive"; then exec 9<>"$_j_dir/alive"; fi
 
-if [ -n "$_j_stopped" ]; then
-	_j_code=143
-elif [ $_j_kept = 0 ]; then
+if [ $_j_kept = 0 ]; then
 	run
 	_j_code=$?
 else
