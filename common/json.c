@@ -1,5 +1,8 @@
 #include "common/json.h"
 
+#include "common/limits.h"
+
+#include <math.h>
 #include <string.h>
 
 json_object *json_parse(const char *text, size_t length, int depth, GError **error)
@@ -29,7 +32,31 @@ json_object *json_parse(const char *text, size_t length, int depth, GError **err
 
 json_object *json_load(const char *text)
 {
-    return text ? json_tokener_parse(text) : NULL;
+    if (!text)
+        return NULL;
+    /* What we wrote may hold a part of any line that we read, inside levels of our own. */
+    size_t length = strlen(text);
+    json_tokener *tokener = json_tokener_new_ex((int)MIN(length / 2 + 2, 2 * (size_t)LIMIT_SESSION_DEPTH));
+    json_object *value = json_tokener_parse_ex(tokener, text, (int)length + 1);
+    json_tokener_free(tokener);
+    return value;
+}
+
+bool json_check_id(json_object *request, GError **error)
+{
+    json_object *id = json_get(request, "id");
+    if (!id || json_object_is_type(id, json_type_int))
+        return true;
+    if (json_object_is_type(id, json_type_string) &&
+        g_utf8_validate(json_object_get_string(id), json_object_get_string_len(id), NULL))
+        return true;
+    /* json-c takes NaN and "1.", and writes them back as they came. */
+    if (json_object_is_type(id, json_type_double) && isfinite(json_object_get_double(id))) {
+        json_set(request, "id", json_object_new_double(json_object_get_double(id)));
+        return true;
+    }
+    json_set(request, "id", NULL);
+    return fail(error, ERR_REQUEST, "\"id\" must be a number or a string of UTF-8");
 }
 
 const char *json_text(json_object *value)
@@ -55,7 +82,8 @@ const char *json_str(json_object *object, const char *key)
 
 int64_t json_int(json_object *object, const char *key)
 {
-    return json_object_get_int64(typed(object, key, json_type_int));
+    int64_t number = json_object_get_int64(typed(object, key, json_type_int));
+    return CLAMP(number, -JSON_LARGEST, JSON_LARGEST);
 }
 
 bool json_flag(json_object *object, const char *key)
@@ -122,7 +150,7 @@ void json_set_bool(json_object *object, const char *key, bool value)
 void json_append_string(GString *out, const char *text)
 {
     const char *end = text;
-    while (end && (unsigned char)*end >= ' ' && *end != '"' && *end != '\\')
+    while (end && (unsigned char)*end >= ' ' && (unsigned char)*end < 0x80 && *end != '"' && *end != '\\')
         end++;
     if (end && !*end) {
         g_string_append_c(out, '"');
@@ -130,6 +158,7 @@ void json_append_string(GString *out, const char *text)
         g_string_append_c(out, '"');
         return;
     }
-    g_autoptr(json_object) string = text ? json_object_new_string(text) : NULL;
+    g_autofree char *valid = text ? g_utf8_make_valid(text, -1) : NULL;
+    g_autoptr(json_object) string = valid ? json_object_new_string(valid) : NULL;
     g_string_append(out, json_text(string));
 }

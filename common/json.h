@@ -10,12 +10,17 @@
 #include <json.h>
 #include <stdint.h>
 
+/* The largest whole number that every client can hold. json_int stops there, so that sums cannot overflow. */
+#define JSON_LARGEST (INT64_C(1) << 53)
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_object, json_object_put)
 
 /* Parses one JSON object or array strictly, to at most `depth` levels. */
 json_object *json_parse(const char *text, size_t length, int depth, GError **error);
 /* Parses what we wrote ourselves. NULL for NULL. */
 json_object *json_load(const char *text);
+/* Whether a reply could echo the request's `id`. If not, that becomes null. */
+bool json_check_id(json_object *request, GError **error);
 /* One line, valid until `value` changes or is freed. */
 const char *json_text(json_object *value);
 
@@ -36,7 +41,7 @@ void json_set_str(json_object *object, const char *key, const char *value); /* N
 void json_set_int(json_object *object, const char *key, int64_t value);
 void json_set_bool(json_object *object, const char *key, bool value);
 
-/* Appends a quoted string, or null, for replies that are too large to build as a tree. */
+/* Appends a quoted string of valid UTF-8, or null, for replies that are too large to build as a tree. */
 void json_append_string(GString *out, const char *text);
 
 /* JSON_EACH (item, array) { ... } visits each element; `item_at` is its index. Anything else has no elements.

@@ -73,7 +73,7 @@ static bool check_string(const struct field *field, json_object *value, GError *
 static bool check_count(json_object *value, GError **error)
 {
     return (json_object_is_type(value, json_type_int) && json_object_get_int64(value) >= 0 &&
-            json_object_get_int64(value) <= INT64_C(1) << 53) ||
+            json_object_get_int64(value) <= JSON_LARGEST) ||
            wrong(value, "a whole number", error);
 }
 

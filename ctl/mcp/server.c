@@ -134,6 +134,8 @@ static void cancel(struct server *server, json_object *id)
 
 static bool dispatch(struct server *server, json_object *request, GError **error)
 {
+    if (!json_check_id(request, error))
+        return false;
     json_object *id = json_get(request, "id"), *params = json_get(request, "params");
     const char *method = json_str(request, "method");
     if (!method)

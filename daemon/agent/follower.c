@@ -8,10 +8,6 @@
 #include <string.h>
 #include <unistd.h>
 
-enum {
-    LINE_DEPTH = 512
-};
-
 void follower_clear(struct follower *follower)
 {
     g_free(follower->path);
@@ -71,8 +67,9 @@ bool follower_peek(struct follower *follower, int64_t *budget, GError **error)
             return true;
         if (result == LINE_NONE && (*budget <= 0 || !read_more(follower, budget, error)))
             return false;
-        if (result == LINE_TOO_LONG || (result == LINE_OK && is_wanted(follower, line, length) &&
-                                        !(follower->next = json_parse(line, length, LINE_DEPTH, NULL))))
+        if (result == LINE_TOO_LONG ||
+            (result == LINE_OK && is_wanted(follower, line, length) &&
+             !(follower->next = json_parse(line, length, LIMIT_SESSION_DEPTH, NULL))))
             follower->damaged++;
     }
     return true;

@@ -303,8 +303,7 @@ static void append_member(GString *out, int column, const char *text, int64_t nu
     } else if (field->type == FIELD_OBJECT && text) {
         g_string_append(out, text);
     } else {
-        g_autofree char *valid = text && field->type == FIELD_PATH ? g_utf8_make_valid(text, -1) : NULL;
-        json_append_string(out, valid ? valid : text);
+        json_append_string(out, text);
     }
 }
 

@@ -107,12 +107,13 @@ static void on_end(struct agent *agent, const struct report *report)
     /* A custom harness has only `done` and `failed` with which to acknowledge our stop keys. */
     bool finished_anyway =
         report->kind == REPORT_DONE && !(agent->harness->manifest && json_flag(agent->rec.ending, "sent"));
+    g_autofree char *reason = text_summary(report->name ? report->name : "", TOOL_CHARS);
     if (finished_anyway)
         prompts_end(agent, STATE_DONE, NULL, NULL);
     else if (agent->rec.ending)
         ending_finish(agent);
     else if (report->kind == REPORT_FAILED)
-        prompts_end(agent, STATE_FAILED, report->name ? report->name : "error", report->text);
+        prompts_end(agent, STATE_FAILED, *reason ? reason : "error", report->text);
     else
         prompts_end(agent, STATE_STOPPED, "interrupted", report->text);
 }

@@ -88,7 +88,7 @@ void requests_withdraw_unawaited(struct agent *agent)
 
 void requests_add(struct agent *agent, const struct report *report)
 {
-    bool awaited = report->id && g_regex_match_simple("^[\\w-]{1,64}\\z", report->id, 0, 0);
+    bool awaited = report->id && g_regex_match_simple("^[0-9A-Za-z_-]{1,64}\\z", report->id, G_REGEX_RAW, 0);
     /* A screen shows one dialog at a time, so only requests that are awaited can queue up. */
     requests_withdraw_unawaited(agent);
     if (json_count(agent->rec.requests) == MAX_REQUESTS)

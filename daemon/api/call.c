@@ -132,12 +132,8 @@ static bool check_envelope(json_object *request, GError **error)
 {
     if (!json_object_is_type(request, json_type_object))
         return fail(error, ERR_REQUEST, "batches are not supported: send one request object per line");
-    json_object *id = json_get(request, "id");
-    if (json_object_is_type(id, json_type_object) || json_object_is_type(id, json_type_array) ||
-        json_object_is_type(id, json_type_boolean)) {
-        json_set(request, "id", NULL);
-        return fail(error, ERR_REQUEST, "\"id\" must be a number or a string");
-    }
+    if (!json_check_id(request, error))
+        return false;
     if (!json_is(request, "jsonrpc", "2.0"))
         return fail(error, ERR_REQUEST, "\"jsonrpc\" must be \"2.0\"");
     return json_str(request, "method") || fail(error, ERR_REQUEST, "\"method\" must be a string");

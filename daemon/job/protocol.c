@@ -12,8 +12,6 @@
 /* The build makes these from scripts/. */
 extern const char script_identity[], script_requests[], script_wrapper[];
 
-/* As in a request. It leaves room to turn seconds into milliseconds. */
-#define LARGEST_NUMBER (INT64_C(1) << 53)
 #define NAME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_"
 
 enum {
@@ -152,7 +150,7 @@ static const char *next_word(char **line)
 static int64_t next_number(char **line)
 {
     gint64 number;
-    return g_ascii_string_to_signed(next_word(line), 10, 0, LARGEST_NUMBER, &number, NULL) ? number : -1;
+    return g_ascii_string_to_signed(next_word(line), 10, 0, JSON_LARGEST, &number, NULL) ? number : -1;
 }
 
 static void set_number(json_object *job, const char *key, int64_t number)

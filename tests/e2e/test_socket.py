@@ -32,6 +32,8 @@ def test_a_bad_line_gets_an_error_and_the_connection_goes_on(box):
         b"[]": INVALID_REQUEST,
         b'"text"': INVALID_REQUEST,
         b'{"jsonrpc": "2.0", "id": 1}': INVALID_REQUEST,
+        PING.replace(b'"ping"', b"NaN"): INVALID_REQUEST,
+        PING.replace(b'"ping"', b'"\xff"'): INVALID_REQUEST,
         b'{"jsonrpc": "2.0", "id": 1, "method": 7}': INVALID_REQUEST,
         b'{"jsonrpc": "2.0", "id": 1, "method": "agent.explode"}': NO_SUCH_METHOD,
         b'{"jsonrpc": "2.0", "id": 1, "method": "agent.spawn"}': INVALID_PARAMS,

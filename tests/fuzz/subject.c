@@ -46,7 +46,11 @@ void subject_check(struct agent *agent)
 
     struct record stored = {0};
     g_assert_true(record_load(&stored, agent->rec.id));
-    g_assert_true(record_equal(&stored, &agent->rec));
+    g_assert_true(record_looks_equal(&stored, &agent->rec));
+    /* These hold parts of the input. They are compared as text, since a NaN does not equal itself. */
+    g_assert_cmpstr(json_text(stored.memo), ==, json_text(agent->rec.memo));
+    g_assert_cmpstr(json_text(stored.requests), ==, json_text(agent->rec.requests));
+    g_assert_cmpstr(json_text(stored.exit), ==, json_text(agent->rec.exit));
     record_clear(&stored);
 }
 

@@ -118,8 +118,11 @@ bool claude_answer(struct session *session, struct answer *answer, GError **erro
     bool question = json_is(answer->request, "kind", "question");
     if (question && answer->verdict == ANSWER_ALLOW)
         return fail(error, ERR_USAGE, "this is a question: answer with text, an option's number, or deny");
+    json_object *input = json_get(answer->request, "detail");
+    if (question && answer->verdict == ANSWER_TEXT && !json_get(input, "questions"))
+        return fail(error, ERR_REFUSED, "this question cannot be answered from here: deny it, or attach");
 
-    json_object *decision = json_object_new_object(), *input = json_get(answer->request, "detail");
+    json_object *decision = json_object_new_object();
     bool allow = answer->verdict == (question ? ANSWER_TEXT : ANSWER_ALLOW);
     json_set_str(decision, "behavior", allow ? "allow" : "deny");
     if (allow && question)

@@ -123,9 +123,9 @@ static const char *failure_reason(json_object *error, const char *message)
     /* A word, or an object that is named by one and holds the HTTP status. */
     json_object *info = json_get(error, "codex_error_info");
     const char *kind = info ? json_text(info) : "";
-    if (g_regex_match_simple("_limit_exceeded|budget_exceeded|:(402|429)\\b", kind, 0, 0))
+    if (g_regex_match_simple("_limit_exceeded|budget_exceeded|:(402|429)\\b", kind, G_REGEX_RAW, 0))
         return "quota";
-    if (g_regex_match_simple("unauthorized|:(401|403)\\b", kind, 0, 0) ||
+    if (g_regex_match_simple("unauthorized|:(401|403)\\b", kind, G_REGEX_RAW, 0) ||
         g_str_has_prefix(message, "Missing environment variable"))
         return "auth";
     return "model_error";
