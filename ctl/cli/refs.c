@@ -98,9 +98,9 @@ int refs_apply(const struct args *args, struct client *client, json_object *targ
             if (json_is(target, "kind", "job")) {
                 json_object_object_del(params, "tree");
                 access_add(params);
+            } else {
+                request_add_environ(params);
             }
-            if (action->prepare)
-                action->prepare(target, params);
             if (!client_send(client, method, params, error))
                 return 1;
         }

@@ -20,8 +20,6 @@ struct action {
     const char *verb; /* the method is KIND.VERB */
     const char *past; /* "Stopped" */
     bool agents_only;
-    /* Adds to one target's parameters, if they need more than `ref` and those of args_params. */
-    void (*prepare)(json_object *target, json_object *params);
 };
 
 /* Does the action to all targets at once, reports each failure and `note`, and returns the exit status. */

@@ -1,4 +1,5 @@
 #include "ctl/cli/args.h"
+#include "ctl/client/request.h"
 #include "ctl/render/output.h"
 
 static int run(const struct args *args, struct client *client, GError **error)
@@ -9,6 +10,7 @@ static int run(const struct args *args, struct client *client, GError **error)
                             args->operands[2]);
     json_object *params = args_params(args);
     json_set_str(params, "ref", args->operands[0]);
+    request_add_environ(params);
     if (keys)
         json_set(params, "keys", json_from_strv(args->operands + 1));
     else

@@ -1,15 +1,9 @@
 #include "ctl/cli/refs.h"
-#include "ctl/client/request.h"
 #include "ctl/render/output.h"
-
-static void prepare(json_object *target, json_object *params)
-{
-    request_add_environ(params);
-}
 
 static int run(const struct args *args, struct client *client, GError **error)
 {
-    static const struct action resume = {"resume", "Resumed", .agents_only = true, prepare};
+    static const struct action resume = {"resume", "Resumed", .agents_only = true};
     if (!args_has(args, "lost"))
         return refs_run(args, client, &resume, error);
     if (args->count)

@@ -2,6 +2,7 @@
 #include "common/paths.h"
 #include "ctl/cli/args.h"
 #include "ctl/client/connect.h"
+#include "ctl/client/request.h"
 #include "ctl/render/output.h"
 
 #include <errno.h>
@@ -25,7 +26,9 @@ static int run(const struct args *args, struct client *client, GError **error)
         out_hint("The daemon is not running.");
         return 0;
     }
-    g_autoptr(json_object) result = client_call(client, "daemon.shutdown", args_params(args), error);
+    json_object *params = args_params(args);
+    request_add_environ(params);
+    g_autoptr(json_object) result = client_call(client, "daemon.shutdown", params, error);
     if (!result && !client->lost)
         return 1;
     g_clear_error(error);

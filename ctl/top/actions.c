@@ -97,7 +97,9 @@ void action_merge(struct top *top, struct item *agent)
 
 void action_interrupt(struct top *top, struct item *agent)
 {
-    link_request(top, "agent.interrupt", request_about(agent->id), on_done);
+    json_object *params = request_about(agent->id);
+    request_add_environ(params);
+    link_request(top, "agent.interrupt", params, on_done);
 }
 
 void action_resume(struct top *top, struct item *agent)
@@ -113,8 +115,7 @@ static bool confirm(struct top *top, int key, const char *agent_method, const ch
         return false;
     json_object *params = prompt_close(&top->prompt);
     bool is_job = strchr(json_str(params, "ref"), ':') != NULL;
-    if (is_job)
-        request_add_environ(params);
+    request_add_environ(params);
     link_request(top, is_job ? job_method : agent_method, params, on_done);
     return true;
 }

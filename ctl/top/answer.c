@@ -12,6 +12,7 @@ static void on_answered(struct top *top, json_object *params, json_object *resul
 static void answer(struct top *top, json_object *params, const char *text)
 {
     json_set_str(params, "answer", text);
+    request_add_environ(params);
     preview_unzoom(&top->preview);
     /* The selection goes back to the head of the list, and so to whoever needs a person next. */
     if (model_count(&top->model, "blocked") > 1)

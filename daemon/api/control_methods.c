@@ -40,7 +40,7 @@ static bool check_interrupted(struct waiter *waiter)
 static void interrupt(struct call *call, json_object *params)
 {
     g_autoptr(agent_t) agent = refs_agent_of(call, params);
-    if (!agent)
+    if (!agent || !caller_may(call, "interrupt", agent))
         return;
     g_autoptr(GError) error = NULL;
     command_interrupt(agent);
@@ -108,7 +108,7 @@ static void stop_checked(json_object *checked, const GError *failure, void *data
 static void forget(struct call *call, json_object *params)
 {
     g_autoptr(agent_t) agent = refs_agent_of(call, params);
-    if (!agent)
+    if (!agent || !caller_may(call, "remove", agent))
         return;
     if (agent->rec.phase != PHASE_IDLE && !json_flag(params, "force")) {
         g_autoptr(GError) error = NULL;
@@ -134,6 +134,8 @@ static const struct field answer_params[] = {
     {0},
 };
 
+static const struct field interrupt_params[] = {REF_FIELD, ENVIRON_FIELD, {0}};
+
 static const struct field stop_params[] = {
     REF_FIELD,
     {"signal", FIELD_STRING, "TERM, the default, is followed by KILL after two seconds", 0,
@@ -146,6 +148,7 @@ static const struct field stop_params[] = {
 static const struct field remove_params[] = {
     REF_FIELD,
     {"force", FIELD_BOOL, "Even if it is still at work; unmerged work is saved under a rescue ref"},
+    ENVIRON_FIELD,
     {0},
 };
 
@@ -156,7 +159,8 @@ static const struct field remove_result[] = {
 
 const struct method control_methods[] = {
     {"agent.answer", "Answers what a blocked agent asks", answer, answer_params},
-    {"agent.interrupt", "Ends the current prompt, and replies when it has ended", interrupt, ref_fields},
+    {"agent.interrupt", "Ends the current prompt, and replies when it has ended", interrupt,
+     interrupt_params},
     {"agent.stop", "Ends the agent's program, and replies when its processes are gone", stop, stop_params},
     {"agent.remove", "Closes an agent and forgets it", forget, remove_params, remove_result},
     {0},

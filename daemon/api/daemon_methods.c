@@ -5,6 +5,7 @@
 #include "daemon/agent/recover.h"
 #include "daemon/agent/remove.h"
 #include "daemon/agent/stop.h"
+#include "daemon/api/caller.h"
 #include "daemon/config/config.h"
 #include "daemon/job/listing.h"
 #include "daemon/os/log.h"
@@ -69,6 +70,8 @@ static void on_all_stopped(const GError *error, void *call)
 
 static void shut_down(struct call *call, json_object *params)
 {
+    if (!caller_may(call, "end the daemon", NULL))
+        return;
     g_auto(GStrv) ids = json_flag(params, "all") ? recover_live_ids() : NULL;
     if (ids)
         stop_agents(ids, SIGTERM, on_all_stopped, call);
@@ -109,7 +112,12 @@ static const struct field discover_result[] = {
     {0},
 };
 
-static const struct field shutdown_params[] = {{"all", FIELD_BOOL, "Stop every agent, and tmux"}, {0}};
+static const struct field shutdown_params[] = {
+    {"all", FIELD_BOOL, "Stop every agent, and tmux"},
+    ENVIRON_FIELD,
+    {0},
+};
+
 static const struct field gc_params[] = {
     {"dry_run", FIELD_BOOL, "Only tell what would be removed"},
     {"environ", FIELD_STRINGS, "The client's whole environment, for ssh"},

@@ -129,7 +129,7 @@ static void merge(struct call *call, json_object *params)
 
 static void restore(struct call *call, json_object *params)
 {
-    if (!has_cwd(call, params))
+    if (!has_cwd(call, params) || (json_str(params, "id") && !caller_may(call, "restore work", NULL)))
         return;
     g_auto(GStrv) env = env_of(params);
     struct operation_request request = {"restore", NULL, arguments_of(params, CHOICES("cwd", "id", "branch")),

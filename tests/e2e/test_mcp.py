@@ -249,11 +249,24 @@ def test_a_read_only_lead_changes_nothing(box, standin):
         ("stop", {"ref": job}),
     ):
         assert "a read-only agent cannot" in mcp.refusal(tool, **arguments)
+    for words in (
+        ["answer", writer, "Go on"],
+        ["interrupt", writer],
+        ["stop", writer],
+        ["resume", writer],
+        ["rm", "--force", writer],
+        ["rm", job],
+        ["restore", writer],
+        ["shutdown", "--all"],
+    ):
+        assert "a read-only agent cannot" in box.ctl(*words, env={"SUBAGENT_ID": lead}, code=None).stderr
+    assert box.status(writer)["state"] == "blocked"
     assert "cannot enforce" in mcp.refusal("spawn", **SHELL, prompt="touch made")
     assert "its parent has read-only" in mcp.refusal("spawn", **SHELL, prompt="touch made", permissions="edit")
     child = started(mcp.call("spawn", role="general", harness="reader", prompt="true"))
     assert box.status(child)["parent"] == lead
     assert mcp.call("send", ref=child, prompt="echo Again", wait=True).endswith("Again\n")
+    box.ctl("rm", child, env={"SUBAGENT_ID": lead})
     box.ctl("stop", job)
 
 

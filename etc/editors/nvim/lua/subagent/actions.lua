@@ -88,7 +88,7 @@ function M.answer(target, answer)
   else
     answer = answer or ask(target, request)
     if answer then
-      state.call("agent.answer", { ref = target.id, answer = answer, request = request.id })
+      state.call("agent.answer", { ref = target.id, answer = answer, request = request.id, environ = caller.environ() })
     end
   end
 end
@@ -114,7 +114,7 @@ end
 ---@param target subagent.Item
 function M.stop(target)
   if ui.select(("Stop %s?"):format(item.name(target)), { "stop", "cancel" }) == "stop" then
-    local params = { ref = item.key(target), environ = target.ref and caller.environ() or nil }
+    local params = { ref = item.key(target), environ = caller.environ() }
     local note = state.call(target.ref and "job.stop" or "agent.stop", params).note
     if note then
       text.notify(note, vim.log.levels.WARN)
