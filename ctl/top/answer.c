@@ -20,7 +20,13 @@ static void answer(struct top *top, json_object *params, const char *text)
     link_request(top, "agent.answer", params, on_answered);
 }
 
-static const struct question text_question = {"Enter answer|C-j new line|Up last text|Esc cancel",
+static bool turn_page(struct top *top, int key)
+{
+    return top->preview.zoomed && (key == FUNCTION_KEY(KEY_NPAGE) || key == FUNCTION_KEY(KEY_PPAGE)) &&
+           keys_move(top, key);
+}
+
+static const struct question text_question = {"Enter answer|C-j new line|Up last text|Esc cancel", turn_page,
                                               .on_text = answer};
 
 static bool choose_verdict(struct top *top, int key)

@@ -13,7 +13,7 @@
 #define QUICKEST_LOOK 400
 #define SLOWEST_LOOK (10 * SECOND)
 #define TAIL_LINES 200
-#define CONVERSATION_LINES 2000
+#define ZOOMED_LINES 2000
 
 static void set_text(struct preview *preview, const char *text)
 {
@@ -39,7 +39,7 @@ void preview_clear(struct preview *preview)
 void preview_zoom(struct preview *preview, enum view view)
 {
     preview->zoomed = true;
-    if (view > VIEW_NOTHING)
+    if (view > VIEW_NOTHING || view == VIEW_OUTPUT)
         start(preview, view, preview->id);
 }
 
@@ -84,9 +84,16 @@ static char *text_of(const struct preview *preview, json_object *result)
 {
     const char *text = json_str(result, "text"), *message = json_str(result, "message");
     GString *all = g_string_new(NULL);
-    if (message && !g_str_has_prefix(text ? text : "", message))
+    if (json_str(result, "note"))
+        g_string_append_printf(all, "%s\n\n", json_str(result, "note"));
+    text = text ? text : "";
+    /* A failure's message may quote the output, from its second line on. */
+    const char *quote = message ? strchr(message, '\n') : NULL;
+    if (quote && g_str_has_prefix(text, quote + 1))
+        g_string_append_len(all, message, quote + 1 - message);
+    else if (message && !g_str_has_prefix(text, message))
         g_string_append_printf(all, "%s\n\n", message);
-    g_string_append(all, text ? text : "");
+    g_string_append(all, text);
     if (preview->view == VIEW_DIFF && json_flag(result, "truncated"))
         g_string_append(all, "\n… (for the rest: subagentctl diff)");
     if (preview->view == VIEW_ANSWER && json_flag(result, "more"))
@@ -122,7 +129,7 @@ static void fetch(struct top *top, const struct item *item)
     struct preview *preview = &top->preview;
     json_object *params = request_about(item->id);
     if (preview->view == VIEW_OUTPUT || preview->view == VIEW_CONVERSATION)
-        json_set_int(params, "tail", preview->view == VIEW_OUTPUT ? TAIL_LINES : CONVERSATION_LINES);
+        json_set_int(params, "tail", preview->zoomed ? ZOOMED_LINES : TAIL_LINES);
     if (preview->view == VIEW_OUTPUT || preview->view == VIEW_DIFF)
         request_add_environ(params);
     preview->due = 0;

@@ -60,6 +60,15 @@ static size_t word_start(const char *text, size_t at)
     return at;
 }
 
+static size_t word_end(const char *text, size_t at)
+{
+    while (g_ascii_isspace(text[at]))
+        at++;
+    while (text[at] && !g_ascii_isspace(text[at]))
+        at++;
+    return at;
+}
+
 static void edit(struct prompt *prompt, int key)
 {
     const char *text = prompt->text->str, *at = text + prompt->cursor;
@@ -73,6 +82,18 @@ static void edit(struct prompt *prompt, int key)
     case FUNCTION_KEY(KEY_RIGHT):
     case CONTROL('f'):
         prompt->cursor = after;
+        break;
+    case ALT('b'):
+        prompt->cursor = word_start(text, prompt->cursor);
+        break;
+    case ALT('f'):
+        prompt->cursor = word_end(text, prompt->cursor);
+        break;
+    case ALT('d'):
+        erase_between(prompt, prompt->cursor, word_end(text, prompt->cursor));
+        break;
+    case ALT('\r'):
+        prompt_insert(prompt, '\n');
         break;
     case FUNCTION_KEY(KEY_HOME):
     case CONTROL('a'):
@@ -89,6 +110,7 @@ static void edit(struct prompt *prompt, int key)
     case CONTROL('d'):
         erase_between(prompt, prompt->cursor, after);
         break;
+    case ALT(FUNCTION_KEY(KEY_BACKSPACE)):
     case CONTROL('w'):
         erase_between(prompt, word_start(text, prompt->cursor), prompt->cursor);
         break;

@@ -106,7 +106,7 @@ bool screen_handle_signals(void)
     return true;
 }
 
-int screen_key(void)
+static int read_key(void)
 {
     wint_t key;
     int kind = get_wch(&key);
@@ -114,7 +114,27 @@ int screen_key(void)
         return 0;
     if (kind == KEY_CODE_YES)
         return key == KEY_ENTER ? '\r' : FUNCTION_KEY((int)key);
-    return key == 0x7f || key == '\b' ? FUNCTION_KEY(KEY_BACKSPACE) : key ? (int)key : screen_key();
+    return key == 0x7f || key == '\b' ? FUNCTION_KEY(KEY_BACKSPACE) : key ? (int)key : read_key();
+}
+
+/*
+ * Alt, and any key that terminfo does not know, arrive as Esc and more. Taken apart, they would cancel a line
+ * of text and then run as commands.
+ */
+int screen_key(void)
+{
+    int key = read_key(), next = key == KEY_ESCAPE ? read_key() : 0;
+    if (!next || next == KEY_ESCAPE) {
+        if (next)
+            ungetch(KEY_ESCAPE);
+        return key;
+    }
+    int last = next;
+    if (next == '[' || next == 'O')
+        do
+            last = read_key();
+        while (last >= ' ' && last < '@');
+    return last == FUNCTION_KEY(KEY_PASTE_START) || last == FUNCTION_KEY(KEY_PASTE_END) ? last : ALT(next);
 }
 
 static int nearest_colour(int rgb)

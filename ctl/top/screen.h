@@ -7,8 +7,9 @@
 
 #include <curses.h>
 
-/* A key is a Unicode character, or FUNCTION_KEY of one of curses' codes. */
+/* A key is a Unicode character, or FUNCTION_KEY of one of curses' codes, or ALT of either. */
 #define FUNCTION_KEY(code) (0x110000 + (code))
+#define ALT(key) (0x200000 + (key))
 #define CONTROL(letter) ((letter)&0x1f)
 #define KEY_ESCAPE 27
 #define KEY_PASTE_START (KEY_MAX + 1000)

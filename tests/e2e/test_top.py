@@ -146,6 +146,11 @@ def test_spawn_send_diff_merge(box, dashboard):
     assert (box.work / "notes").read_text() == "one\ntwo\n"
 
 
+def test_a_failure_shows_its_output_once(box, dashboard):
+    box.wait(box.spawn("echo no such module; exit 3"), code=1)
+    assert dashboard().expect("\n exited with status 3:\n").count("\n no such module") == 1
+
+
 def test_a_refusal_is_shown_and_the_text_is_kept(box, dashboard):
     top = dashboard()
     top.press("n")
@@ -155,6 +160,36 @@ def test_a_refusal_is_shown_and_the_text_is_kept(box, dashboard):
     top.expect("New general on shell: echo kept")
     top.press("Enter")
     top.expect("\n kept")
+
+
+def test_keys_that_start_with_escape_stay_in_the_text(box, standin, dashboard):
+    ref = standin.spawn("first")
+    box.wait(ref)
+    top = dashboard()
+    top.type("sone two three")
+    top.press("M-b", "M-b", "M-d", "M-f", "M-BSpace", "M-x", "M-Enter")
+    top.type("\x1b[27;2;13~\x1b[99Dyes")
+    top.paste("\x1b[31m red\x1b")
+    top.press("Enter")
+    top.expect("Sent as prompt 2")
+    box.wait(ref)
+    assert standin.prompts(ref)[-1] == "one  \nyes red"
+
+
+def test_a_long_question_and_a_long_log_can_be_read(box, standin, dashboard):
+    box.until_status(standin.spawn(asking("question", "$(seq 30; echo Which?)")), state="blocked")
+    box.ctl("run", "--wait", "echo opening; seq 1000")
+    top = dashboard()
+    top.type("ami")
+    top.expect(": mi", without=["\n Which?"])
+    top.press("NPage")
+    top.expect(": mi", "\n Which?")
+    top.type("ne\r")
+    top.expect("got mine")
+    top.type("/job\rl")
+    top.expect("/1001")
+    top.press("g")
+    top.expect("\n opening")
 
 
 def test_answers_reach_only_the_request_that_was_shown(box, standin, dashboard):
