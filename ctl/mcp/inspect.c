@@ -37,7 +37,7 @@ static bool read_answer(struct tool_call *call, json_object *agent, GError **err
     if (!outcome)
         return false;
     report_line(call->out, outcome);
-    report_trouble(call->out, call->policy, outcome);
+    report_trouble(call->out, call->policy, outcome, json_int(call->extras, "from"), TOOL_PAGE);
     report_answer(call->out, outcome);
     return true;
 }
@@ -46,6 +46,9 @@ static bool read_log(struct tool_call *call, json_object *target, GError **error
 {
     g_autofree char *method = request_method(target, "logs");
     json_object *params = paged(call, "tail");
+    /* "Call again with from" leaves the other arguments as they were. */
+    if (json_get(params, "from"))
+        json_object_object_del(params, "tail");
     if (json_is(target, "kind", "job")) {
         request_add_environ(params);
         json_set_bool(params, "all", true);

@@ -39,13 +39,18 @@ void report_line(GString *out, json_object *subject)
     g_string_append_c(out, '\n');
 }
 
-void report_trouble(GString *out, const struct policy *policy, json_object *outcome)
+void report_trouble(GString *out, const struct policy *policy, json_object *outcome, int64_t from,
+                    size_t size)
 {
     json_object *request = json_get(outcome, "request");
-    if (report_page(out, request ? json_str(request, "text") : json_str(outcome, "message"), 0, TROUBLE_SIZE))
-        g_string_append(out, "[Cut short.]\n");
-    if (!request)
+    if (!request) {
+        if (!from && report_page(out, json_str(outcome, "message"), 0, MIN(size, TROUBLE_SIZE)))
+            g_string_append(out, "[Cut short.]\n");
         return;
+    }
+    int64_t next = report_page(out, json_str(request, "text"), from, size);
+    if (next)
+        g_string_append_printf(out, "[More: read with from=%" PRId64 ".]\n", next);
     struct word id = format_id(json_str(outcome, "id"));
     bool answerable = guard_answer(policy, request, "deny", NULL);
     if (answerable)

@@ -5,8 +5,9 @@
 
 /* One line on an agent's status or outcome, or on a job. */
 void report_line(GString *out, json_object *subject);
-/* What a blocked agent asks and who can answer, or why it failed. Nothing otherwise. */
-void report_trouble(GString *out, const struct policy *policy, json_object *outcome);
+/* A page of what a blocked agent asks, and who can answer; or, on a first page, why it failed. */
+void report_trouble(GString *out, const struct policy *policy, json_object *outcome, int64_t from,
+                    size_t size);
 /* Someone else's text, which may be NULL, as whole lines. */
 void report_text(GString *out, const char *text);
 /* An outcome's page of the answer, and how to read on. */

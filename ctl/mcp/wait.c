@@ -1,9 +1,13 @@
 #include "ctl/mcp/wait.h"
 
+#include "common/duration.h"
 #include "ctl/client/request.h"
 #include "ctl/mcp/report.h"
 
 #include <string.h>
+
+/* For the last look at all jobs together, since a host may be out of reach. */
+#define LOOK_PATIENCE (3 * SECOND)
 
 enum {
     MAX_TARGETS = 64
@@ -81,6 +85,21 @@ static bool look_at(struct tool_call *call, json_object *target, size_t size)
     return outcome && !g_strv_contains(CHOICES("queued", "starting", "working"), json_str(outcome, "state"));
 }
 
+/* The same for the jobs. */
+static void look_at_jobs(struct tool_call *call, json_object *targets)
+{
+    int64_t deadline = call->client.deadline;
+    call->client.deadline = MIN(deadline, client_clock() + LOOK_PATIENCE);
+    JSON_EACH (target, targets) {
+        if (!is_pending(target) || !json_is(target, "kind", "job"))
+            continue;
+        json_object *params = request_about(json_str(target, "id"));
+        request_add_environ(params);
+        json_set(target, "outcome", client_call(&call->client, "job.status", params, NULL));
+    }
+    call->client.deadline = deadline;
+}
+
 /* Returns whether there is still something to wait for. */
 static bool report_agent(struct tool_call *call, json_object *target, size_t size)
 {
@@ -93,7 +112,7 @@ static bool report_agent(struct tool_call *call, json_object *target, size_t siz
     json_set(outcome, "tool", pending ? json_object_get(json_get(status, "tool")) : NULL);
     json_set(outcome, "changes", json_object_get(json_get(status, "changes")));
     report_line(call->out, outcome);
-    report_trouble(call->out, call->policy, outcome);
+    report_trouble(call->out, call->policy, outcome, 0, size);
     report_answer(call->out, outcome);
     return pending;
 }
@@ -113,13 +132,14 @@ static bool report_job(struct tool_call *call, json_object *target, size_t size)
     report_text(call->out, tail);
     if (length > size || json_int(job, "output_size") > (int64_t)length)
         g_string_append(call->out, "[Those are its last lines; read gives all of its output.]\n");
-    return false;
+    return json_is(job, "state", "running");
 }
 
 static void report_all(struct tool_call *call, json_object *targets)
 {
     size_t size = TOOL_PAGE / json_count(targets);
     bool pending = false;
+    look_at_jobs(call, targets);
     JSON_EACH (target, targets) {
         g_string_append(call->out, target_at ? "\n" : "");
         if (json_get(target, "error"))

@@ -89,6 +89,9 @@ def test_a_wait_gives_up_and_keeps_the_answers_that_came(box):
     latch.open()
     assert Mcp(box).call("wait", refs=["slow"]).endswith("done\nSlow\n")
     mcp.call("stop", ref=job)
+    text = mcp.call("wait", refs=[job, quick], any=True, timeout="0")
+    assert "finished with exit code 143" in text
+    assert "Still working" not in text
 
 
 def test_calls_overlap_can_be_cancelled_and_outlast_the_daemon(box):
@@ -127,6 +130,19 @@ def test_long_text_comes_in_pages(box):
         bare = re.sub(r"(?m)^(Agent .*|\[More.*|\+)|\n", "", "".join(pages))
         assert lines.replace("\n", "") in bare
     assert mcp.call("read", ref="job", tail=1) == "3999 é€😀\n[End.]\n"
+    assert mcp.call("read", ref="job", tail=4000, **{"from": lines.encode().index(b"3999")}) == "3999 é€😀\n[End.]\n"
+
+
+def test_a_long_request_can_be_read_to_its_end(box, standin):
+    mcp = Mcp(box)
+    asker, other = (standin.spawn('$ subagentctl signal blocked "$(seq 1000)"; read -r _') for _ in range(2))
+    box.until_status(asker, state="blocked")
+    box.until_status(other, state="blocked")
+    assert "\n999\n1000\n" in mcp.call("wait", refs=[asker])
+    crowded = mcp.call("wait", refs=[asker] + [other] * 7)
+    last, cursor = re.search(r"(\d+)\n\[More: read with from=(\d+)\.\]", crowded).groups()
+    rest = mcp.call("read", ref=asker, **{"from": int(cursor)})
+    assert re.findall(r"(?m)^\d+$", rest) == [str(number) for number in range(int(last) + 1, 1001)]
 
 
 def test_escape_sequences_are_stripped(box, standin):
