@@ -1,6 +1,7 @@
 """The Neovim plugin, in a real headless Neovim."""
 
 import json
+import os
 import shutil
 import signal
 
@@ -148,6 +149,9 @@ def test_attach_and_stop(box, standin, nvim):
     nvim.lua("vim.fn.chansend(vim.bo.channel, '\\2d')")
     nvim.until("vim.fn.tabpagenr('$') == 1")
     box.ctl("run", "--name", "chore", f"echo started; {box.latch().command}")
+    box.spawn("true", "--after", "chore", "--name", "next")
+    nvim.command("Subagent show next")
+    nvim.notified("next is queued: waiting for")
     nvim.command("Subagent stop chore")
     nvim.reply("Stop chore?", "stop")
     nvim.notified("chore: finished (exit 143")
@@ -191,6 +195,19 @@ def test_an_agents_text_stays_text(box, standin, nvim):
         assert modeline in nvim.text
         assert nvim.lua("vim.bo.tabstop") != 13
     nvim.notified("curious: blocked (before %{x}")
+
+
+def test_it_finds_the_socket_as_subagentctl_does(box, nvim):
+    # Only the path is worked out, on an account and a /run that are made up.
+    def socket(home, logged_in):
+        nvim.command(f"lua vim.uv.os_get_passwd = function() return {{ homedir = '{home}' }} end")
+        nvim.command(f"lua vim.uv.fs_stat = function() return {'{}' if logged_in else 'nil'} end")
+        return nvim.lua("require('subagent.config').socket()")
+
+    assert socket(box.home, True) == str(box.socket)
+    nvim.command("unlet $XDG_RUNTIME_DIR")
+    assert socket(box.home, True) == f"/run/user/{os.getuid()}/subagentd/control.sock"
+    assert socket("/elsewhere", True) == socket(box.home, False) == f"/tmp/subagentd-{os.getuid()}/control.sock"
 
 
 def test_health_and_help(box, nvim):

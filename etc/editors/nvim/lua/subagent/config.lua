@@ -24,12 +24,22 @@ function M.set(options)
   M.options = vim.tbl_extend("force", M.options, options)
 end
 
+--- Without XDG_RUNTIME_DIR, as after su, subagentctl still finds the daemon of the user's logins. So must we.
+---@return string?
+local function login_runtime_dir()
+  local dir, account = "/run/user/" .. vim.uv.getuid(), vim.uv.os_get_passwd()
+  local state = vim.env.XDG_STATE_HOME or vim.fs.normalize("~/.local/state")
+  local own = account and state == account.homedir .. "/.local/state"
+  return own and vim.uv.fs_stat(dir .. "/subagentd") and dir or nil
+end
+
 ---@return string
 function M.socket()
-  local chosen, runtime = M.options.socket or vim.env.SUBAGENT_SOCKET, vim.env.XDG_RUNTIME_DIR
+  local chosen = M.options.socket or vim.env.SUBAGENT_SOCKET
   if chosen then
     return vim.fn.fnamemodify(chosen, ":p")
   end
+  local runtime = vim.env.XDG_RUNTIME_DIR or login_runtime_dir()
   return (runtime and runtime .. "/subagentd" or "/tmp/subagentd-" .. vim.uv.getuid()) .. "/control.sock"
 end
 

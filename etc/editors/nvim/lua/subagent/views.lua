@@ -57,7 +57,9 @@ function M.show(target)
   local outcome = state.call("agent.result", { ref = target.id })
   if outcome.request then
     M.display(target, "request", "text", outcome.request.text)
-  elseif vim.list_contains({ "queued", "starting", "working" }, outcome.state) then
+  elseif outcome.state == "queued" then
+    text.notify(("%s is queued%s"):format(item.name(target), target.message and ": " .. target.message or ""))
+  elseif vim.list_contains({ "starting", "working" }, outcome.state) then
     M.display(target, "screen", "text", state.call("agent.peek", { ref = target.id }).text)
   else
     local rest = { ref = target.id, prompt = outcome.prompt, from = outcome.cursor }
@@ -71,6 +73,9 @@ end
 ---@param target subagent.Item
 function M.diff(target)
   local diff = state.call("agent.diff", { ref = target.id, environ = caller.environ() })
+  if diff.note then
+    text.notify(diff.note, vim.log.levels.WARN)
+  end
   if (diff.text or "") == "" then
     text.notify(item.name(target) .. " has no unmerged changes")
     return
