@@ -8,6 +8,9 @@
 #include <inttypes.h>
 #include <string.h>
 
+/* A shell prompt must not hang with the daemon. */
+#define SUMMARY_PATIENCE (3 * SECOND)
+
 enum member {
     ID,
     NAME,
@@ -162,6 +165,8 @@ static int run(const struct args *args, struct client *client, GError **error)
 {
     bool summary = args_has(args, "summary"), quiet = args_has(args, "quiet");
     client->never_start = summary;
+    if (summary)
+        client->deadline = client_clock() + SUMMARY_PATIENCE;
     if (summary && !client_connect(client, NULL) && errno == ENOENT) {
         print_summary("[]", args->json);
         return 0;

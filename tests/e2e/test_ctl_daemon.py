@@ -66,6 +66,15 @@ def test_some_commands_never_start_a_daemon(box):
     assert not box.state_dir.exists()
 
 
+def test_the_summary_gives_up_on_a_daemon_that_hangs(box):
+    box.start()
+    box.daemon.send_signal(signal.SIGSTOP)
+    try:
+        assert "did not answer in time" in box.ctl("list", "--summary", code=7).stderr
+    finally:
+        box.daemon.send_signal(signal.SIGCONT)
+
+
 def test_shutdown_all_without_a_daemon_does_not_claim_success(box, standin):
     box.wait(standin.spawn("hello"))
     box.kill()
