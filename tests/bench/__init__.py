@@ -1,8 +1,14 @@
 """The benchmark. Each module in groups/ has a one-line docstring and a `run()` that prints rows with `row`."""
 
+import contextlib
+import os
+import shutil
 import statistics
 import sys
 import time
+
+# Lets what the last trial set going come to its end before the clock starts.
+SETTLE = 0.02
 
 missed = []
 
@@ -29,6 +35,24 @@ def milliseconds(action):
     start = time.perf_counter()
     action()
     return (time.perf_counter() - start) * 1000
+
+
+def command(box, *argv):
+    """A trial that times one whole command, with as little as possible of Python's own cost in the figure."""
+    program = shutil.which(argv[0], path=box.env["PATH"])
+    words = [str(word) for word in argv]
+    discard = [(os.POSIX_SPAWN_OPEN, number, os.devnull, os.O_RDWR, 0) for number in range(3)]
+
+    def run():
+        _, status = os.waitpid(os.posix_spawn(program, words, box.env, file_actions=discard), 0)
+        assert status == 0, f"{words[:4]} ended with wait status {status}"
+
+    def trial():
+        time.sleep(SETTLE)
+        with contextlib.chdir(box.work):
+            return milliseconds(run)
+
+    return trial
 
 
 def medians(trials, rounds):

@@ -1,0 +1,95 @@
+"""The everyday commands with 0, 1,000 and 100,000 finished records; the peers with 0 and 1,000."""
+
+import contextlib
+import sqlite3
+
+from bench import command, medians, row
+from bench.contenders import contenders
+from support import processes
+from support.box import Box
+
+ROUNDS = 40
+
+
+def fill(box, running, count):
+    """Gives every contender that many finished tasks, by really running them."""
+    with box.rpc() as client:
+        for number in range(count):
+            task = {"role": "general", "harness": "shell", "cwd": str(box.work), "prompt": f"echo task {number}"}
+            client.call("agent.wait", ref=client.call("agent.spawn", **task)["id"])
+    pueue = running["pueue"]
+    box.run(pueue.client, "parallel", "0")
+    for number in range(count):
+        for peer in (pueue, running["tsp"]):
+            box.run(*peer.start(f"echo task {number}"))
+    box.run(pueue.client, "wait", "--quiet")
+
+
+def multiply(box, total):
+    """Copies the daemon's records under new ids, since running 100,000 would take a quarter of an hour."""
+    box.ctl("shutdown")
+    with contextlib.closing(sqlite3.connect(box.state_dir / "state.db")) as database, database:
+        columns = [
+            name for _, name, *_ in database.execute("PRAGMA table_info(agents)") if name not in ("serial", "id")
+        ]
+        listed = ", ".join(f'"{name}"' for name in columns)
+        while (count := database.execute("SELECT count(*) FROM agents").fetchone()[0]) < total:
+            fresh = "lower(hex(randomblob(4))) || substr(id, 9, 16) || lower(hex(randomblob(6)))"
+            database.execute(
+                f"INSERT INTO agents (serial, id, {listed}) SELECT serial + {count}, {fresh}, {listed}"
+                f" FROM agents WHERE serial <= {total - count}"
+            )
+            database.execute(
+                f"INSERT INTO prompts SELECT agent + {count}, number, state, reason, message, delivered, answer, text"
+                f" FROM prompts WHERE agent <= {total - count}"
+            )
+    box.start()
+
+
+def compare(label, trials, faster=None, than=None):
+    peers = medians(trials, ROUNDS)
+    ours = peers.pop("subagentd")
+    peers |= than or {}
+    reference = next(iter(than or ["pueue"]))
+    goal = {"goal": f"{faster}x faster than {reference}", "met": ours * faster <= peers[reference]} if faster else {}
+    row(label, ours, "ms", peers=peers, **goal)
+    return peers
+
+
+def memory(label, pids):
+    sizes = {name: int(processes.status(pid)["VmRSS"].split()[0]) / 1024 for name, pid in pids.items()}
+    ours = sizes.pop("subagentd")
+    row(label, ours, "MiB", peers=sizes, goal="under 8 MiB", met=ours < 8)
+
+
+def run():
+    with Box() as box, contenders(box) as running:
+        del running["tmux"]
+        spawns = {name: command(box, *each.start("true")) for name, each in running.items()}
+        listings = {
+            "subagentd": command(box, "subagentctl", "list", "--all"),
+            "pueue": command(box, running["pueue"].client, "status"),
+            "tsp": command(box, "tsp"),
+        }
+        empty = {"pueue when empty": compare("list, 0 records", listings)["pueue"]}
+        compare("spawn returns, 0 records", spawns, 2)
+
+        fill(box, running, 1000 - ROUNDS)
+        compare("list --all, 1,000 records", listings, 5)
+        as_json = {
+            "subagentd": command(box, "subagentctl", "list", "--all", "--json"),
+            "pueue": command(box, running["pueue"].client, "status", "--json"),
+        }
+        compare("list --all --json, 1,000 records", as_json)
+        compare("spawn returns, 1,000 records", spawns, 2)
+        memory("resident memory, 1,000 records", {name: each.pid for name, each in running.items()})
+
+        agent = box.spawn("echo newest")
+        box.wait(agent)
+        multiply(box, 100_000)
+        for words in (["status", agent], ["list"]):
+            compare(f"{words[0]}, 100,000 records", {"subagentd": command(box, "subagentctl", *words)}, 2, empty)
+        compare("spawn returns, 100,000 records", {"subagentd": spawns["subagentd"]})
+        row("list --all, 100,000 records", medians({"all": listings["subagentd"]}, 3)["all"], "ms")
+        row("list --state failed, 100,000 records", command(box, "subagentctl", "list", "--state", "failed")(), "ms")
+        memory("resident memory, 100,000 records", {"subagentd": box.daemon.pid})
