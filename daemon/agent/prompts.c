@@ -40,11 +40,20 @@ static void take_next(struct agent *agent)
     count_queue(agent);
 }
 
+static void store_text_of(struct agent *agent, int64_t number, bool is_answer, const char *text)
+{
+    if (text)
+        store_write("INSERT OR REPLACE INTO texts VALUES (?, ?, ?, ?)", "iids", agent->rec.serial, number,
+                    is_answer, text);
+}
+
 static int64_t insert(struct agent *agent, const char *text)
 {
-    store_write("INSERT INTO prompts (agent, number, state, text) VALUES (?, ?, 'queued', ?)", "iis",
-                agent->rec.serial, ++agent->rec.last_prompt, text);
-    return agent->rec.last_prompt;
+    int64_t number = ++agent->rec.last_prompt;
+    store_write("INSERT INTO prompts (agent, number, state) VALUES (?, ?, 'queued')", "ii", agent->rec.serial,
+                number);
+    store_text_of(agent, number, false, text);
+    return number;
 }
 
 int64_t prompts_add(struct agent *agent, const char *text)
@@ -84,8 +93,8 @@ void prompts_revive(struct agent *agent)
 
 char *prompts_text(struct agent *agent)
 {
-    return store_get_text("SELECT text FROM prompts WHERE agent = ? AND number = ?", "ii", agent->rec.serial,
-                          agent->rec.prompt);
+    return store_get_text("SELECT text FROM texts WHERE agent = ? AND number = ? AND is_answer = 0", "ii",
+                          agent->rec.serial, agent->rec.prompt);
 }
 
 void prompts_keep_text(struct agent *agent, const char *text)
@@ -100,8 +109,7 @@ void prompts_keep_text(struct agent *agent, const char *text)
                     &page);
         g_string_append_len(answer, page.text->str, (gssize)page.text->len);
     }
-    store_write("UPDATE prompts SET answer = ? WHERE agent = ? AND number = ?", "sii", answer->str,
-                agent->rec.serial, agent->rec.prompt);
+    store_text_of(agent, agent->rec.prompt, true, answer->str);
 }
 
 static void cancel_queue(struct agent *agent, enum state state, int64_t keep_from)
@@ -136,8 +144,7 @@ void prompts_end(struct agent *agent, enum state state, const char *reason, cons
 
     if (agent->harness->ends_on_exit && rec->phase == PHASE_WORKING) {
         g_autofree char *output = transcript_output(agent);
-        store_write("UPDATE prompts SET answer = ? WHERE agent = ? AND number = ?", "sii", output,
-                    rec->serial, rec->prompt);
+        store_text_of(agent, rec->prompt, true, output);
     } else if (state != STATE_DONE) {
         transcript_add(agent, state_names[state], rec->message ? rec->message : reason);
     }
@@ -193,16 +200,16 @@ void outcome_clear(struct outcome *outcome)
 
 char *prompts_answer(struct agent *agent, int64_t number, size_t size, int64_t *cursor, bool *more)
 {
-    g_autoptr(store_rows) row = store_query("SELECT answer FROM prompts WHERE agent = ? AND number = ?", "ii",
-                                            agent->rec.serial, number);
-    const char *answer = store_next(row) ? store_text(row, 0) : NULL;
-    *more = false;
-    if (!answer)
+    int64_t row = store_get_int("SELECT rowid FROM texts WHERE agent = ? AND number = ? AND is_answer = 1",
+                                "ii", agent->rec.serial, number);
+    /* One byte more tells whether there is another page, and whether a character is cut. */
+    g_autoptr(GString) page = row ? store_read_part("texts", "text", row, *cursor, size + 1) : NULL;
+    *more = page && page->len > size;
+    if (!page)
         return NULL;
-    size_t length = strlen(answer), from = MIN((size_t)*cursor, length), end = MIN(from + size, length);
-    while (end > from && (answer[end] & 0xc0) == 0x80)
+    size_t end = MIN(page->len, size);
+    while (end && (page->str[end] & 0xc0) == 0x80)
         end--;
-    *cursor = (int64_t)end;
-    *more = end < length;
-    return g_utf8_make_valid(answer + from, (gssize)(end - from));
+    *cursor += (int64_t)end;
+    return g_utf8_make_valid(page->str, (gssize)end);
 }

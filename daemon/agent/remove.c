@@ -78,6 +78,7 @@ bool remove_agent(struct agent *agent, GError **error)
     g_autoptr(GString) view = g_string_new(NULL);
     record_append_view(view, rec);
     workspace_forget(agent);
+    store_write("DELETE FROM texts WHERE agent = ?", "i", rec->serial);
     store_write("DELETE FROM prompts WHERE agent = ?", "i", rec->serial);
     store_write("DELETE FROM agents WHERE serial = ?", "i", rec->serial);
     events_record("agent.removed", rec->id, view->str);

@@ -32,9 +32,12 @@ const char *const migrations[] = {
     "CREATE INDEX agents_worktree ON agents (worktree) WHERE worktree IS NOT NULL;"
     "CREATE INDEX agents_current ON agents (serial) WHERE live OR changes IS NOT NULL;"
     "CREATE INDEX agents_age ON agents (updated_at) WHERE NOT live;"
-    "CREATE TABLE prompts (agent INTEGER NOT NULL, number INTEGER NOT NULL, state TEXT NOT NULL,"
-    "  reason TEXT, message TEXT, delivered INTEGER NOT NULL DEFAULT 0, answer TEXT, text TEXT NOT NULL,"
-    "  PRIMARY KEY (agent, number));",
+    "CREATE INDEX agents_state ON agents (state);"
+    "CREATE TABLE prompts (agent INTEGER, number INTEGER, state TEXT NOT NULL, reason TEXT, message TEXT,"
+    "  delivered INTEGER NOT NULL DEFAULT 0, PRIMARY KEY (agent, number)) WITHOUT ROWID;"
+    /* Rows of their own, since SQLite rewrites a whole row to change any of it. */
+    "CREATE TABLE texts (agent INTEGER NOT NULL, number INTEGER NOT NULL, is_answer INTEGER NOT NULL,"
+    "  text TEXT NOT NULL, PRIMARY KEY (agent, number, is_answer));",
     /* 4: the cache of jobs */
     "CREATE TABLE jobs (host TEXT, id TEXT, name TEXT, state TEXT NOT NULL, started_at INTEGER NOT NULL,"
     "  added_at INTEGER NOT NULL, changed_at INTEGER NOT NULL, record TEXT NOT NULL,"

@@ -105,6 +105,19 @@ char *store_get_text(const char *sql, const char *types, ...)
     return store_next(rows) ? g_strdup(store_text(rows, 0)) : NULL;
 }
 
+GString *store_read_part(const char *table, const char *column, int64_t rowid, int64_t from, size_t size)
+{
+    sqlite3_blob *value;
+    if (!check(sqlite3_blob_open(db, "main", table, column, rowid, 0, &value)))
+        return NULL;
+    int64_t length = CLAMP(sqlite3_blob_bytes(value) - from, 0, (int64_t)size);
+    GString *part = g_string_set_size(g_string_new(NULL), (size_t)length);
+    if (length && !check(sqlite3_blob_read(value, part->str, (int)length, (int)from)))
+        g_string_free(g_steal_pointer(&part), TRUE);
+    sqlite3_blob_close(value);
+    return part;
+}
+
 void store_write_bound(store_rows *statement)
 {
     if (!failure && sqlite3_get_autocommit(db))

@@ -60,6 +60,7 @@ void subject_free(struct agent *agent)
     agent->rec.phase = PHASE_IDLE;
     agent->rec.state = STATE_STOPPED;
     g_assert_true(agent_commit(agent, NULL));
+    store_write("DELETE FROM texts", "");
     store_write("DELETE FROM prompts", "");
     store_write("DELETE FROM agents", "");
     store_write("DELETE FROM events", "");

@@ -3,6 +3,8 @@
 import json
 import statistics
 import time
+from datetime import datetime
+from pathlib import Path
 
 from bench import row, skipped
 from support import programs, until
@@ -15,7 +17,7 @@ BARE_FLAGS = {"codex": ["--no-daemon"]}
 
 
 def first_request(model, tag, start):
-    return (until(lambda: model.asked(tag))[0].received - start) * 1000
+    return (until(lambda: model.asked(tag))[0].time - start) * 1000
 
 
 def by_hand(box, model, program):
@@ -29,13 +31,15 @@ def by_hand(box, model, program):
 
 
 def end_record(box, agent):
-    """When the program's own end hook or event ran, in milliseconds since the epoch."""
+    """When the program told of the end, in ms since the epoch: its Stop hook, end event or last session line."""
     journal = box.state_dir / "agents" / box.status(agent)["id"] / "status.jsonl"
     records = [json.loads(line) for line in journal.read_text().splitlines() if line]
-    ends = [
-        each for each in records if each["event"] == "done" or each.get("payload", {}).get("hook_event_name") == "Stop"
-    ]
-    return ends[-1]["time"] if ends else None
+    for record in records:
+        if record["event"] == "done" or record.get("payload", {}).get("hook_event_name") == "Stop":
+            return record["time"]
+    session = next(filter(None, (record.get("payload", {}).get("transcript_path") for record in records)))
+    line = next(line for line in Path(session).read_text().splitlines() if '"task_complete"' in line)
+    return datetime.fromisoformat(json.loads(line)["timestamp"]).timestamp() * 1000
 
 
 def supervised(box, model, program):

@@ -39,10 +39,11 @@ def multiply(box, total):
                 f"INSERT INTO agents (serial, id, {listed}) SELECT serial + {count}, {fresh}, {listed}"
                 f" FROM agents WHERE serial <= {total - count}"
             )
-            database.execute(
-                f"INSERT INTO prompts SELECT agent + {count}, number, state, reason, message, delivered, answer, text"
-                f" FROM prompts WHERE agent <= {total - count}"
-            )
+            for table, rest in (("prompts", "state, reason, message, delivered"), ("texts", "is_answer, text")):
+                database.execute(
+                    f"INSERT INTO {table} SELECT agent + {count}, number, {rest} FROM {table}"
+                    f" WHERE agent <= {total - count}"
+                )
     box.start()
 
 
