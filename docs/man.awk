@@ -44,6 +44,7 @@ FNR == 1 {
 	manual["service.md"] = "subagentd(1)"
 	manual["commands.md"] = "subagentctl(1)"
 	manual["configuration.md"] = "subagentd-config(5)"
+	manual["custom-harnesses.md"] = "subagentd-harness(5)"
 	manual["protocol.md"] = "subagentd-protocol(7)"
 	if (synopsis != "")
 		printf "# SYNOPSIS\n\n`%s`\n\n", synopsis
@@ -59,6 +60,6 @@ fenced || /^```/ { print; next }
 { print unlink($0) }
 
 END {
-	print "\n# SEE ALSO\n\nsubagentd(1), subagentctl(1), subagentd-config(5), subagentd-protocol(7)\n"
+	print "\n# SEE ALSO\n\nsubagentd(1), subagentctl(1), subagentd-config(5), subagentd-harness(5), subagentd-protocol(7)\n"
 	print "The whole manual is installed in `share/doc/subagentd`."
 }

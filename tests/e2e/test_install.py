@@ -12,6 +12,7 @@ PAGES = {
     "subagentd": "service",
     "subagentctl": "commands",
     "subagentd-config": "configuration",
+    "subagentd-harness": "custom-harnesses",
     "subagentd-protocol": "protocol",
 }
 BUILDING = 600
