@@ -43,6 +43,9 @@ static struct outcome try_merge(const char *base, const char *ours, const char *
     /* If the agent has merged the user's branch since, git finds that as a second merge base. */
     if (base)
         ours = git_commit(target, FOR_US, git_tree_of(target, ours), LIST(base, ours), "Ours");
+    /* The agent may have amended or rebased the base, and it still must not count as the agent's change. */
+    if (base && !git_is_ancestor(target, base, theirs))
+        theirs = git_commit(target, FOR_US, git_tree_of(target, theirs), LIST(base, theirs), "Theirs");
     struct outcome merged =
         run(target, "git", "merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ours, theirs);
     if (merged.status == 129)
@@ -153,12 +156,16 @@ static const char *index_before;
 static void undo_adoption(void)
 {
     git(target, "update-ref", "-m", "subagentd: merge undone", "HEAD", target_head);
-    git(target, "read-tree", "--reset", "-i", index_before);
+    /* The file itself, since a tree cannot hold marks such as `git add -N`. */
+    const char *index = git_path(target, "index"), *copy = format("%s.subagentd", index);
+    must(run(AT("/"), "cp", "--preserve=mode,timestamps", index_before, copy));
+    if (rename(copy, index) < 0)
+        die_errno("restore", index);
 }
 
 static void adopt(GPtrArray *paths, const char *commit)
 {
-    index_before = git(scratch_index(target), "write-tree");
+    index_before = scratch_index(target).index;
     stage(target, paths);
     on_death(undo_adoption);
     git(target, "update-ref", "-m", "subagentd: merge", "HEAD", commit, target_head);

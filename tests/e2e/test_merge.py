@@ -200,14 +200,23 @@ def test_merging_what_was_built_on_uncommitted_files(box, committed):
         box.git("commit", "-qam", "Half")
     else:
         box.write("a", "in the way\n")
+        box.git("add", "-N", "a")
         before = state(box)
         box.ctl("merge", agent, code=8)
         assert state(box) == before
-        (box.work / "a").unlink()
+        box.git("rm", "-qf", "a")
     box.ctl("merge", agent)
     assert box.git("show", "HEAD:README") == "A project.\nHalf done.\nDone."
     assert box.git("status", "--porcelain") == "?? unrelated"
     assert box.git("log", "--oneline", "--", "unrelated") == ""
+
+
+def test_uncommitted_files_stay_out_even_if_the_agent_amends_their_commit(box):
+    box.write("unrelated", "private\n")
+    agent = finished(box, "echo 1 >a; git add a; git commit -q --amend -m Mine", "--dirty")
+    (box.work / "unrelated").unlink()
+    box.ctl("merge", agent)
+    assert box.git("ls-files").split() == ["README", "a"]
 
 
 @pytest.mark.parametrize("squash", [[], ["--squash"]])
