@@ -41,7 +41,8 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
     const char *homes[] = {"HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_RUNTIME_DIR"};
     for (size_t i = 0; i < G_N_ELEMENTS(homes); i++)
         g_setenv(homes[i], scratch, true);
-    g_assert_true(store_open(":memory:", NULL));
+    /* With no name, SQLite makes a private database that leaves no file. */
+    g_assert_true(store_open("", NULL));
     return 0;
 }
 
