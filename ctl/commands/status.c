@@ -6,6 +6,7 @@
 #include "ctl/render/table.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 static void print_text(json_object *status, const char *key)
 {
@@ -101,17 +102,20 @@ static void print_job(json_object *job)
 
 static int run(const struct args *args, struct client *client, GError **error)
 {
-    g_autoptr(json_object) target = request_resolve(client, args->operands[0], error);
-    if (!target)
+    /* Only a job's REF has a colon, which saves asking. */
+    const char *ref = args->operands[0];
+    g_autoptr(json_object) target = NULL;
+    if (!strchr(ref, ':') && !(target = request_resolve(client, ref, error)))
         return 1;
-    g_autofree char *method = request_method(target, "status");
-    g_autoptr(json_object) status = access_ask(client, method, request_about(json_str(target, "id")), error);
+    bool is_job = !target || json_is(target, "kind", "job");
+    g_autoptr(json_object) status = access_ask(client, is_job ? "job.status" : "agent.status",
+                                               request_about(target ? json_str(target, "id") : ref), error);
     if (!status)
         return 1;
     if (args->json)
         out_json(status);
     else
-        (json_is(target, "kind", "job") ? print_job : print_agent)(status);
+        (is_job ? print_job : print_agent)(status);
     return json_is(status, "state", "missing") ? EXIT_MISSING : 0;
 }
 
