@@ -107,13 +107,17 @@ static void on_remove(struct task *task, const struct shell_outcome *outcome)
     json_object *job = force && outcome->answer.job ? outcome->answer.job : monitor_accept(task, outcome);
     if (!job)
         return;
+    g_autofree char *note = json_is(job, "state", "foreign")
+                                ? g_strdup_printf("%s was not stopped, and may still be running on %s",
+                                                  task->id, json_str(job, "node"))
+                                : NULL;
     if (json_is(job, "state", "running") && !force)
         task_refuse(task, ERR_REFUSED, "%s is still running; stop it first, or use --force",
                     json_str(job, "ref"));
     else if (json_is(job, "state", "missing") && !known)
         task_refuse(task, ERR_NOT_FOUND, "no job %s on %s", task->id, task->host);
     else
-        finish_removal(task, NULL);
+        finish_removal(task, note);
 }
 
 void job_remove(struct task *task)

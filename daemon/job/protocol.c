@@ -77,6 +77,9 @@ static bool check_spec(const struct job_spec *spec, const GString *command, GErr
         if (!length || g_ascii_isdigit(**pair) || (*pair)[length] != '=')
             return fail(error, ERR_USAGE, "a shell cannot set \"%.*s\"; use letters, digits and underscores",
                         (int)strcspn(*pair, "="), *pair);
+        if (g_str_has_prefix(*pair, "_j_"))
+            return fail(error, ERR_USAGE, "variables that start with _j_ are reserved; rename \"%.*s\"",
+                        (int)length, *pair);
     }
     return true;
 }

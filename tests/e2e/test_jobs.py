@@ -93,6 +93,33 @@ def test_a_job_ignores_no_signal_and_holds_none_of_our_descriptors(jobs):
     assert descriptors == ["0", "1", "2", "3"]
 
 
+def test_reopening_the_output_loses_none_of_it(jobs):
+    command = "echo one; echo two >/dev/stderr; echo three | tee /dev/stdout; echo four"
+    assert jobs.output(command) == jobs.exec(command).stdout == "one\ntwo\nthree\nthree\nfour\n"
+
+
+def test_a_process_that_is_left_behind_holds_nothing_up_and_is_still_logged(box, jobs):
+    gate, release = jobs.gate()
+    ref = jobs.finish(f"({gate}; echo late) & echo early")
+    assert box.ctl("logs", ref).stdout == "early\n"
+    release()
+    box.until_status(ref, output_tail="early\nlate\n")
+
+    ref = jobs.run(f"setsid sh -c 'echo away; {gate}' & wait")
+    until_printed(box, ref)
+    box.ctl("stop", ref)
+    box.until_status(ref, exit_code=143)
+    release()
+
+
+def test_a_signal_to_its_own_group_ends_a_job_with_a_code(box, jobs):
+    for number in (signal.SIGINT, signal.SIGHUP, signal.SIGUSR1):
+        command = f"echo said; kill -{number:d} 0"
+        assert jobs.exec(command, code=128 + number).stdout == "said\n"
+        status = box.json("wait", jobs.run(command), code=1)
+        assert (status["exit_code"], status["output_tail"]) == (128 + number, "said\n")
+
+
 def test_stop_reaches_the_group_and_says_what_it_did(box, jobs):
     ref = jobs.run("sleep 600 & echo $!; wait")
     child = int(until_printed(box, ref))
@@ -214,7 +241,7 @@ def test_retention(box, jobs):
     box.ctl("wait", lost, code=5)
     (jobs.dir(old) / "exit").write_text(f"0 {long_ago}\n")
     (jobs.dir(recent) / "exit").write_text(f"0 {long_ago + 86400 + 600}\n")
-    outside = shutil.copytree(jobs.dir(old), jobs.host.home / "outside", ignore=shutil.ignore_patterns("alive"))
+    outside = shutil.copytree(jobs.dir(old), jobs.host.home / "outside", ignore=lambda *_: ["alive", "pipe"])
     (jobs.host.jobs / "linked-job").symlink_to(outside)
     (jobs.host.jobs / "not-a-job").mkdir()
     for path in jobs.host.jobs.rglob("*"):

@@ -38,6 +38,7 @@ def test_a_job_has_its_callers_environment_and_no_one_else_does(box, jobs):
         (["jobs", "--on", "a b"], "not a host"),
         (["run", "--", " "], "empty"),
         (["run", "-e", "A-B=1", "--", "true"], "A-B"),
+        (["run", "-e", "_j_dir=/", "--", "true"], "reserved"),
         (["run", "--name", "a:b", "--", "true"], "colon"),
         (["run", "--on", "far", "--in", "x", "--", "true"], "--in cannot"),
         (["logs", "--from", 1 << 62, "local:x"], "from"),

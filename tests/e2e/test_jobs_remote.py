@@ -128,7 +128,9 @@ def test_any_login_shell(box, serve, options, profile, setting):
     assert jobs.output("mine 'it'\\''s \"so\"!\nreally!!'\nmine \"$((1 + 1))\"") == 'it\'s "so"!\nreally!!\n2\n'
     assert jobs.exec("echo here; exit 3", code=3).stdout == "here\n"
     assert box.json("stop", jobs.run("sleep 600"))[0]["job"]["exit_code"] == 143
-    assert len(jobs.listing("--refresh")) == 2
+    assert jobs.exec("echo said; kill -INT 0", code=130).stdout == "said\n"
+    assert box.json("wait", jobs.run("kill -INT 0"), code=1)["exit_code"] == 130
+    assert len(jobs.listing("--refresh")) == 3
 
 
 def test_a_host_without_setsid_or_mkfifo(box, serve):
@@ -176,6 +178,7 @@ def test_hosts_that_share_a_home_leave_each_others_jobs_alone(box, serve):
     assert two.listing("--refresh") == {}
     assert not (one.dir(ref) / "seen").exists()
     assert box.status(ref)["state"] == "running"
+    assert "may still be running on one" in box.ctl("rm", "--force", seen_from_two).stderr
 
 
 def test_an_unknown_or_changed_key_is_refused_with_the_command_that_mends_it(box, serve):

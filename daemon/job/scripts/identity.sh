@@ -28,5 +28,5 @@ size_of() {
 pause() {
 	_j_pauses=$((${_j_pauses:-0} + 1))
 	case $_j_pauses in ?) set -- 0.00$_j_pauses ;; [1-3]?) set -- 0.0$_j_pauses ;; *) set -- 1 ;; esac
-	sleep $1 2>/dev/null || sleep 1
+	sleep $1 2>/dev/null || { _j_pauses=40 && sleep 1; }
 }

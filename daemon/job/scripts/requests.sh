@@ -131,9 +131,19 @@ learn_host() {
 	! setsid -f true 2>/dev/null || _j_forks=1
 }
 
-# launch DIRECTORY KEPT LOGIN [NAME=VALUE...], in a subshell.
+# record LABEL COMMAND PREFIX: makes the job's directory, and prints a line once that is complete.
+record() {
+	LC_ALL=C mkdir -m 700 "$_j_dir" || refuse "$_j_unmade" >&2 || return
+	printf '%s\n' "$1" >"$_j_dir/label" && printf %s "$2" >"$_j_dir/command" &&
+		printf '%s%s\n' "$3" "$2" >"$_j_dir/script" && printf %s "$_j_wrapper" >"$_j_dir/wrapper" &&
+		true >"$_j_dir/output" && echo 2>/dev/null
+}
+
+# launch DIRECTORY KEPT LOGIN [NAME=VALUE...], in a subshell. The wrapper's shell starts while the directory is
+# being made, and goes on only if it gets that line.
 launch() {
 	trap - EXIT HUP PIPE TERM
+	exec 8<&0 </dev/null
 	case $1 in /*) _j_cwd=$1 ;; *) _j_cwd=$HOME/$1 ;; esac
 	cd "$_j_cwd" 2>/dev/null || refuse "cannot enter $_j_cwd" || return
 	_j_tools=$PATH _j_kept=$2
@@ -141,7 +151,8 @@ launch() {
 	[ $3 = 0 ] || export PATH="$_j_login"
 	shift 3
 	for _j_pair; do export "${_j_pair?}"; done
-	set -- /bin/sh "$_j_dir/wrapper" "$_j_here" "$_j_tools" $_j_kept
+	# shellcheck disable=SC2016
+	set -- /bin/sh -c 'read _j_ready <&8 && exec 8<&- && . "$0"' "$_j_dir/wrapper" "$_j_here" "$_j_tools" $_j_kept
 	# setsid has to fork, since an & would leave the job deaf to SIGINT. A second one does, being a leader.
 	if [ -n "$_j_setsid" ]; then
 		[ "$_j_forks" != 1 ] || exec "$_j_setsid" -f "$@"
@@ -155,26 +166,24 @@ launch() {
 # job_start ID LABEL COMMAND PREFIX DIRECTORY KEPT LOGIN [NAME=VALUE...]
 # Making the directory is what claims the id, so a repeated request starts nothing.
 job_start() {
-	_j_id=$1 _j_dir=$_j_root/$1
+	_j_id=$1 _j_dir=$_j_root/$1 _j_unmade="(job $1)"
 	make_root || return
 	[ $7 = 0 ] || [ -n "$_j_login" ] || learn_host
-	if LC_ALL=C mkdir -m 700 "$_j_dir"; then
-		_j_said=$(
-			exec 2>&1 7>&-
-			printf '%s\n' "$2" >"$_j_dir/label" && printf %s "$3" >"$_j_dir/command" &&
-				printf '%s%s\n' "$4" "$3" >"$_j_dir/script" && printf %s "$_j_wrapper" >"$_j_dir/wrapper" &&
-				true >"$_j_dir/output" && shift 4 && launch "$@"
-		)
+	_j_said=$(
+		exec 2>&1 7>&-
+		record "$2" "$3" "$4" | { shift 4 && launch "$@"; }
+	)
+	case $_j_said in
+	*"$_j_unmade"*) [ ! -d "$_j_dir" ] || [ -s "$_j_dir/pid" ] || sleep 1 ;;
+	*)
 		if read -r _j_pid _j_node 2>/dev/null <"$_j_dir/pid"; then
 			_j_state=running _j_code='' _j_end=''
 			describe $_j_id
 			return
 		fi
 		rm -rf "$_j_dir"
-	else
-		_j_said=
-		[ ! -d "$_j_dir" ] || [ -s "$_j_dir/pid" ] || sleep 1
-	fi
+		;;
+	esac
 	look $_j_id
 	[ $_j_state != missing ] || refuse "${_j_said:-the job did not start}" || return
 	describe $_j_id

@@ -65,7 +65,8 @@ def fill(jobs, model):
     kept = shutil.move(jobs.dir(model), jobs.host.home / "model")
     for path in jobs.host.jobs.iterdir():
         shutil.rmtree(path)
-    (kept / "alive").unlink()
+    for fifo in ("alive", "pipe"):
+        (kept / fifo).unlink()
     for number in range(LISTED):
         shutil.copytree(kept, jobs.host.jobs / f"{jobs.dir(model).name[:8]}-{number:08x}")
     jobs.box.run("chown", "-R", f"--reference={jobs.host.home}", jobs.host.jobs)
