@@ -17,11 +17,17 @@ enum {
     MAX_WORKERS = 64
 };
 
+/* The replies to a batch so far. Its requests share it, and the last to let go of it sends them. */
+struct batch {
+    GString *replies;
+};
+
 struct worker {
     json_object *id;
     pid_t pid;
     int fd;
     struct lines reply;
+    struct batch *batch; /* or NULL */
 };
 
 struct server {
@@ -40,8 +46,23 @@ static void write_line(int fd, const char *text)
     fd_write(fd, line, strlen(line));
 }
 
+static void send_batch(void *data)
+{
+    g_autoptr(GString) replies = ((struct batch *)data)->replies;
+    if (replies->len)
+        write_line(STDOUT_FILENO, g_string_append_c(replies, ']')->str);
+}
+
+static void deliver(int fd, struct batch *batch, const char *text)
+{
+    if (batch)
+        g_string_append_printf(batch->replies, "%c%s", batch->replies->len ? ',' : '[', text);
+    else
+        write_line(fd, text);
+}
+
 /* Takes `result`, which is NULL if there is an `error`. */
-static void reply(int fd, json_object *id, json_object *result, const GError *error)
+static void reply(int fd, struct batch *batch, json_object *id, json_object *result, const GError *error)
 {
     g_autoptr(json_object) message = json_load("{\"jsonrpc\": \"2.0\"}");
     json_set(message, "id", json_object_get(id));
@@ -52,7 +73,7 @@ static void reply(int fd, json_object *id, json_object *result, const GError *er
         json_set_str(result, "message", plain);
     }
     json_set(message, error ? "error" : "result", result);
-    write_line(fd, json_text(message));
+    deliver(fd, batch, json_text(message));
 }
 
 static json_object *initialize(json_object *params)
@@ -75,11 +96,12 @@ static G_NORETURN void work(const struct server *server, json_object *request, s
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     GError *error = NULL;
     json_object *result = serve(server->policy, json_get(request, "params"), &error);
-    reply(fd, json_get(request, "id"), result, error);
+    reply(fd, NULL, json_get(request, "id"), result, error);
     _exit(0);
 }
 
-static bool start_worker(struct server *server, json_object *request, serve_fn *serve, GError **error)
+static bool start_worker(struct server *server, struct batch *batch, json_object *request, serve_fn *serve,
+                         GError **error)
 {
     if (server->count == MAX_WORKERS)
         return fail(error, ERR_LIMIT, "%d calls are in progress, which is the limit", MAX_WORKERS);
@@ -92,8 +114,11 @@ static bool start_worker(struct server *server, json_object *request, serve_fn *
         return fail_errno(error, "cannot start a process");
     if (pid == 0)
         work(server, request, serve, theirs);
-    server->workers[server->count++] = (struct worker){
-        json_object_get(json_get(request, "id")), pid, g_steal_fd(&ours), {.limit = LIMIT_REQUEST}};
+    server->workers[server->count++] = (struct worker){json_object_get(json_get(request, "id")),
+                                                       pid,
+                                                       g_steal_fd(&ours),
+                                                       {.limit = LIMIT_REQUEST},
+                                                       batch ? g_rc_box_acquire(batch) : NULL};
     return true;
 }
 
@@ -105,6 +130,8 @@ static void end_worker(struct server *server, struct worker *worker)
     close(worker->fd);
     json_object_put(worker->id);
     lines_clear(&worker->reply);
+    if (worker->batch)
+        g_rc_box_release_full(worker->batch, send_batch);
     *worker = server->workers[--server->count];
 }
 
@@ -114,11 +141,11 @@ static void read_worker(struct server *server, struct worker *worker)
     char *line;
     size_t length;
     if (lines_next(&worker->reply, &line, &length) == LINE_OK) {
-        write_line(STDOUT_FILENO, line);
+        deliver(STDOUT_FILENO, worker->batch, line);
     } else if (ended) {
         g_autoptr(GError) error = NULL;
         fail(&error, ERR_FAILED, "the process that served this call ended without a reply");
-        reply(STDOUT_FILENO, worker->id, NULL, error);
+        reply(STDOUT_FILENO, worker->batch, worker->id, NULL, error);
     } else {
         return;
     }
@@ -132,7 +159,7 @@ static void cancel(struct server *server, json_object *id)
             end_worker(server, &server->workers[i]);
 }
 
-static bool dispatch(struct server *server, json_object *request, GError **error)
+static bool dispatch(struct server *server, struct batch *batch, json_object *request, GError **error)
 {
     if (!json_check_id(request, error))
         return false;
@@ -146,15 +173,31 @@ static bool dispatch(struct server *server, json_object *request, GError **error
         return true;
     }
     if (g_str_equal(method, "tools/list"))
-        return start_worker(server, request, tools_list, error);
+        return start_worker(server, batch, request, tools_list, error);
     if (g_str_equal(method, "tools/call"))
-        return start_worker(server, request, tools_call, error);
+        return start_worker(server, batch, request, tools_call, error);
     if (g_str_equal(method, "initialize"))
-        reply(STDOUT_FILENO, id, initialize(params), NULL);
+        reply(STDOUT_FILENO, batch, id, initialize(params), NULL);
     else if (g_str_equal(method, "ping"))
-        reply(STDOUT_FILENO, id, json_object_new_object(), NULL);
+        reply(STDOUT_FILENO, batch, id, json_object_new_object(), NULL);
     else
         return fail(error, ERR_METHOD, "no method \"%.60s\"", method);
+    return true;
+}
+
+/* Version 2025-03-26 of the protocol has batches. */
+static bool dispatch_batch(struct server *server, json_object *requests, GError **error)
+{
+    if (json_count(requests) > MAX_WORKERS)
+        return fail(error, ERR_LIMIT, "a batch may hold at most %d requests", MAX_WORKERS);
+    struct batch *batch = g_rc_box_new(struct batch);
+    batch->replies = g_string_new(NULL);
+    for (size_t i = 0; i < json_count(requests); i++) {
+        g_autoptr(GError) cause = NULL;
+        if (!dispatch(server, batch, json_at(requests, i), &cause))
+            reply(STDOUT_FILENO, batch, json_get(json_at(requests, i), "id"), NULL, cause);
+    }
+    g_rc_box_release_full(batch, send_batch);
     return true;
 }
 
@@ -164,10 +207,14 @@ static void take_line(struct server *server, enum line_result kind, const char *
     g_autoptr(json_object) request = NULL;
     if (kind == LINE_TOO_LONG)
         fail(&error, ERR_LIMIT, "the request is larger than the limit of %zu MiB", LIMIT_REQUEST / MIB);
-    else if (!text_is_blank(line) && (request = json_parse(line, length, LIMIT_REQUEST_DEPTH, &error)))
-        dispatch(server, request, &error);
+    else if (!text_is_blank(line))
+        request = json_parse(line, length, LIMIT_REQUEST_DEPTH, &error);
+    if (json_count(request))
+        dispatch_batch(server, request, &error);
+    else if (request)
+        dispatch(server, NULL, request, &error);
     if (error)
-        reply(STDOUT_FILENO, json_get(request, "id"), NULL, error);
+        reply(STDOUT_FILENO, NULL, json_get(request, "id"), NULL, error);
 }
 
 static void read_input(struct server *server)

@@ -195,6 +195,28 @@ def test_bad_input_gets_an_error_and_the_server_goes_on(box):
     assert "- implementer" in mcp.refusal("spawn", role="implementor", prompt="x")
 
 
+def test_each_version_is_spoken_and_a_batch_gets_one_reply(box):
+    mcp = Mcp(box)
+    for version in ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25", "1999-01-01"):
+        agreed = mcp.reply(mcp.request("initialize", protocolVersion=version))["result"]["protocolVersion"]
+        assert agreed == (version if version > "2" else "2025-11-25")
+    held = box.spawn(box.latch().command)
+    batches = [
+        [{"method": "notifications/initialized"}],
+        [{"id": 0, "method": "ping"}] * 65,
+        [
+            {"id": 1, "method": "tools/call", "params": {"name": "list"}},
+            {"id": 2, "method": "tools/call", "params": {"name": "wait", "arguments": {"refs": [held]}}},
+            {"id": 3, "method": "ping"},
+            None,
+        ],
+        [{"method": "notifications/cancelled", "params": {"requestId": 2}}],
+    ]
+    refusal, replies = map(json.loads, mcp.process.communicate("\n".join(map(json.dumps, batches)))[0].splitlines())
+    assert "at most 64" in refusal["error"]["message"]
+    assert {reply["id"]: "result" in reply for reply in replies} == {1: True, 3: True, None: False}
+
+
 def test_the_user_keeps_bypass_trust_and_sudo(box):
     box.manifest("lax", command=["sh", "{prompt_file}", "{permissions}"], permissions=["read-only", "bypass"])
     box.role("reckless", harness="lax", permissions="bypass")
