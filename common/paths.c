@@ -128,6 +128,16 @@ char *path_helper(const char *name)
     return g_build_filename(prefix(), "libexec", "subagentd", name, NULL);
 }
 
+bool path_check_helpers(const char *const *names, GError **error)
+{
+    for (; *names; names++) {
+        g_autofree char *path = path_helper(*names);
+        if (access(path, X_OK) < 0)
+            return fail_errno(error, "the installation is incomplete: cannot run %s", path);
+    }
+    return true;
+}
+
 char *path_packaged(const char *name)
 {
     return g_build_filename(prefix(), "share", "subagentd", name, NULL);

@@ -18,6 +18,8 @@ bool path_socket_is_usual(void);
 char *path_bin(const char *name);
 char *path_helper(const char *name);
 char *path_packaged(const char *name);
+/* Fails unless each of these helpers can be run. */
+bool path_check_helpers(const char *const *names, GError **error);
 
 /* Makes `path` and its parents, and insists that it is a directory of ours that nobody else can enter. */
 bool path_make_private(const char *path, GError **error);

@@ -4,6 +4,7 @@
 #include "common/units.h"
 #include "daemon/agent/recover.h"
 #include "daemon/agent/remove.h"
+#include "daemon/agent/tenure.h"
 #include "daemon/api/headline.h"
 #include "daemon/api/methods.h"
 #include "daemon/api/server.h"
@@ -16,7 +17,6 @@
 #include "daemon/os/service.h"
 #include "daemon/store/store.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <malloc.h>
 #include <signal.h>
@@ -67,31 +67,6 @@ static void prepare_process(void)
         fcntl(ready_fd, F_SETFD, FD_CLOEXEC);
 }
 
-/* The descriptor stays open, and so locked, for the life of the process. */
-static bool lock_state(GError **error)
-{
-    g_autofree char *path = g_build_filename(path_state_dir(), "daemon.lock", NULL);
-    int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-    if (fd >= 0 && fcntl(fd, F_SETLK, &(struct flock){.l_type = F_WRLCK}) == 0)
-        return true;
-    if (fd >= 0 && (errno == EAGAIN || errno == EACCES))
-        return fail(error, ERR_REFUSED, "another subagentd is using %s", path_state_dir());
-    return fail_errno(error, "cannot lock %s", path);
-}
-
-/* A daemon from before the socket unit started has lost its socket to that. Its agents go on with us. */
-static bool take_over(GError **error)
-{
-    pid_t former = service_is_managed() ? units_running_daemon() : 0;
-    if (former > 0) {
-        log_info("taking over from process %d", former);
-        kill(former, SIGTERM);
-        for (int tries = 0; tries < 1000 && units_running_daemon() == former; tries++)
-            g_usleep(10000);
-    }
-    return lock_state(error);
-}
-
 static void on_terminate(evutil_socket_t signal, short what, void *data)
 {
     event_base_loopbreak(loop_base());
@@ -112,8 +87,9 @@ static bool start(GError **error)
     on_signal(SIGTERM, on_terminate);
     on_signal(SIGINT, on_terminate);
     on_signal(SIGHUP, on_hangup);
-    if (!path_make_private(path_state_dir(), error) || !take_over(error) || !config_load(error) ||
-        !path_make_private(path_runtime_dir(), error) || !store_open(path_database(), error))
+    if (!path_make_private(path_state_dir(), error) || !tenure_begin(error) || !config_load(error) ||
+        !path_make_private(path_runtime_dir(), error) || !store_open(path_database(), error) ||
+        !tenure_confirm(error))
         return false;
     notify_start();
     monitor_start();

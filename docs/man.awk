@@ -4,14 +4,16 @@ BEGIN { printf "# NAME\n\n%s - %s\n\n", name, summary }
 
 # A link keeps its text, and names its target if that is another page.
 function unlink(line,    out, link, text, page) {
-	while (match(line, /\[[^]]+\]\([a-z]*(\.md)?(#[a-z0-9-]+)?\)/)) {
+	while (match(line, /\[[^]]+\]\([a-z-]*(\.md)?(#[a-z0-9-]+)?\)/)) {
 		link = substr(line, RSTART, RLENGTH)
 		out = out substr(line, 1, RSTART - 1)
 		line = substr(line, RSTART + RLENGTH)
 		text = page = link
 		gsub(/^\[|\].*/, "", text)
 		gsub(/.*\]\(|[#)].*/, "", page)
-		out = out text (page == "" ? "" : " (see " (page in manual ? manual[page] : page) ")")
+		if (page in manual)
+			page = manual[page]
+		out = out text (page == "" ? "" : out ~ /[Ss]ee $/ ? " in " page : " (see " page ")")
 	}
 	return out line
 }

@@ -8,6 +8,10 @@ function(quote result path)
 endfunction()
 
 get_filename_component(prefix "${CMAKE_INSTALL_PREFIX}/" ABSOLUTE)
+# The units run the programs through env(1), which would take such a path for a variable.
+if(prefix MATCHES "=")
+    message(FATAL_ERROR "cannot install into ${prefix}: choose a prefix without \"=\"")
+endif()
 quote(PREFIX "${prefix}")
 
 # The manager's PATH has only the system's directories. The daemon looks there for tmux, ssh and the notify command.

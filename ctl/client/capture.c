@@ -37,7 +37,7 @@ char *capture_finish(struct capture running, GError **error)
     auto_fd int err = running.err;
     int status = 0;
     if (!running.pid || TEMP_FAILURE_RETRY(waitpid(running.pid, &status, 0)) < 0) {
-        fail(error, ERR_FAILED, "it cannot be run");
+        fail(error, ERR_FAILED, "it cannot be run; is timeout(1) on the PATH?");
         return NULL;
     }
     if (status == 0)

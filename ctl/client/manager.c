@@ -1,13 +1,16 @@
 #include "ctl/client/manager.h"
 
+#include "common/file.h"
 #include "common/paths.h"
 #include "common/schema.h"
 #include "common/units.h"
 #include "ctl/client/capture.h"
+#include "ctl/client/connect.h"
 
 #include <string.h>
 
-#define REVIVAL_PAUSE_US (60 * G_USEC_PER_SEC)
+/* As long as the service's StartLimitIntervalSec. */
+#define REVIVAL_PAUSE_US (10 * G_TIME_SPAN_MINUTE)
 
 static char *systemctl(const char *const *words, GError **error)
 {
@@ -37,6 +40,9 @@ bool manager_start_socket(GError **error)
 {
     static int64_t started_at;
     g_autofree char *state = manager_property(UNIT_SOCKET, "ActiveState");
+    auto_fd int probe = connect_to_socket(path_socket());
+    if (probe >= 0)
+        return true;
     bool failed = g_strcmp0(state, "failed") == 0;
     if (failed && started_at && g_get_monotonic_time() < started_at + REVIVAL_PAUSE_US)
         return fail(error, ERR_UNREACHABLE, "%s keeps failing (see: journalctl --user -u subagentd)",
@@ -45,6 +51,8 @@ bool manager_start_socket(GError **error)
     if (failed)
         g_free(systemctl(CHOICES("reset-failed", UNIT_SOCKET, UNIT_SERVICE), NULL));
     g_autoptr(GError) cause = NULL;
-    g_autofree char *said = systemctl(CHOICES("start", UNIT_SOCKET), &cause);
+    /* systemd does not notice when the socket's file is deleted. */
+    const char *verb = g_strcmp0(state, "active") == 0 ? "restart" : "start";
+    g_autofree char *said = systemctl(CHOICES(verb, UNIT_SOCKET), &cause);
     return said || fail(error, ERR_UNREACHABLE, "cannot start %s: %s", UNIT_SOCKET, cause->message);
 }

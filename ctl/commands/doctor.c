@@ -1,5 +1,7 @@
 #include "ctl/doctor/doctor.h"
 
+#include "common/paths.h"
+#include "common/schema.h"
 #include "ctl/cli/args.h"
 #include "ctl/client/capture.h"
 #include "ctl/render/output.h"
@@ -9,12 +11,13 @@ static int run(const struct args *args, struct client *client, GError **error)
     g_autoptr(json_object) findings = json_object_new_array();
     g_autoptr(GError) cause = NULL;
     g_autoptr(json_object) health = capture_inspection("health", &cause);
+    if (!health ||
+        !path_check_helpers(CHOICES("runner", "hook", "guard", "subagent-git", "link", "dashboard"), &cause))
+        finding_add(findings, "subagentd", LEVEL_ERROR, "install subagentd again", "%s", cause->message);
     if (health) {
         check_programs(findings, health);
         if (check_files(findings, health))
             check_daemon(findings, health, client);
-    } else {
-        finding_add(findings, "subagentd", LEVEL_ERROR, "install subagentd again", "%s", cause->message);
     }
     check_service(findings);
     if (args->json)

@@ -9,8 +9,10 @@
 #include "common/units.h"
 #include "ctl/client/manager.h"
 
+#include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static void check_roles(json_object *findings, json_object *roles)
 {
@@ -29,10 +31,32 @@ static void check_roles(json_object *findings, json_object *roles)
                     "the packaged ones are missing");
 }
 
+static bool check_database(json_object *findings, const char *damage)
+{
+    const char *path = path_database();
+    bool exists = access(path, F_OK) == 0;
+    g_autofree char *dir = g_shell_quote(path_state_dir()), *fix = NULL;
+    if (exists && access(path, R_OK | W_OK) < 0) {
+        const char *cause = g_strerror(errno);
+        fix = g_strdup_printf("make it yours to write: chmod u+rw %s/state.db*", dir);
+        finding_add(findings, "database", LEVEL_ERROR, fix, "%s: %s", path, cause);
+    } else if (damage) {
+        fix =
+            strstr(damage, "from a newer")
+                ? g_strdup("install that version again")
+                : g_strdup_printf(
+                      "to start afresh: subagentctl shutdown; cd %s && mv state.db* \"$(mktemp -d old.XXX)\"",
+                      dir);
+        finding_add(findings, "database", LEVEL_ERROR, fix, "%s", damage);
+    } else {
+        finding_add(findings, "database", LEVEL_OK, NULL, "%s%s", path, exists ? "" : " is yet to be made");
+    }
+    return !fix;
+}
+
 bool check_files(json_object *findings, json_object *health)
 {
-    const char *misconfigured = json_str(health, "config_error"),
-               *damaged = json_str(health, "database_error");
+    const char *misconfigured = json_str(health, "config_error");
     g_autofree char *config = g_build_filename(path_config_dir(), "config.yaml", NULL);
     if (misconfigured)
         finding_add(findings, "config", LEVEL_ERROR, "correct that line (see: man subagentd-config)", "%s",
@@ -41,20 +65,7 @@ bool check_files(json_object *findings, json_object *health)
         finding_add(findings, "config", LEVEL_OK, NULL, "%s%s", config,
                     file_size(config) < 0 ? " is absent, so the defaults apply" : "");
     check_roles(findings, json_get(health, "roles"));
-
-    g_autofree char *quoted = g_shell_quote(path_state_dir());
-    g_autofree char *fix =
-        damaged && strstr(damaged, "from a newer")
-            ? g_strdup("install that version again")
-            : g_strdup_printf(
-                  "to start afresh: subagentctl shutdown; cd %s && mv state.db* \"$(mktemp -d old.XXX)\"",
-                  quoted);
-    if (damaged)
-        finding_add(findings, "database", LEVEL_ERROR, fix, "%s", damaged);
-    else
-        finding_add(findings, "database", LEVEL_OK, NULL, "%s%s", path_database(),
-                    file_size(path_database()) < 0 ? " is yet to be made" : "");
-    return !misconfigured && !damaged;
+    return check_database(findings, json_str(health, "database_error")) && !misconfigured;
 }
 
 /* The file that a process runs, and one that has since been put in its place, are different inodes. */
@@ -93,19 +104,25 @@ static void check_reach(json_object *findings, json_object *daemon, const char *
                     "for the daemon, %s", error->message);
 }
 
+static char *fix_for_silence(const GError *error)
+{
+    g_autofree char *lock = g_build_filename(path_state_dir(), "daemon.lock", NULL);
+    pid_t holder = file_lock_holder(lock);
+    if (holder > 0 && strstr(error->message, "another subagentd"))
+        return g_strdup_printf("use that daemon, or end it: kill %d; agents and jobs go on", holder);
+    if (manager_owns_socket())
+        return g_strdup("systemctl --user restart subagentd; journalctl --user -u subagentd");
+    return holder > 0 ? g_strdup_printf("kill -9 %d; agents and jobs go on", holder)
+                      : g_strdup("run subagentd in a terminal to see why");
+}
+
 void check_daemon(json_object *findings, json_object *health, struct client *client)
 {
     g_autoptr(GError) error = NULL;
     client->deadline = client_clock() + 5 * SECOND;
     g_autoptr(json_object) daemon = client_call(client, "daemon.ping", NULL, &error);
     if (!daemon) {
-        g_autofree char *lock = g_build_filename(path_state_dir(), "daemon.lock", NULL);
-        pid_t holder = file_lock_holder(lock);
-        g_autofree char *fix =
-            manager_owns_socket()
-                ? g_strdup("systemctl --user restart subagentd; journalctl --user -u subagentd")
-            : holder > 0 ? g_strdup_printf("kill -9 %d; agents and jobs go on", holder)
-                         : g_strdup("run subagentd in a terminal to see why");
+        g_autofree char *fix = fix_for_silence(error);
         finding_add(findings, "socket", LEVEL_ERROR, fix, "%s: %s", path_socket(), error->message);
         return;
     }
@@ -121,8 +138,23 @@ void check_daemon(json_object *findings, json_object *health, struct client *cli
     check_reach(findings, daemon, json_str(health, "notify"), LEVEL_WARNING);
 }
 
+/* The socket is of no use without the units behind it. */
+static bool check_loaded(json_object *findings, const char *unit)
+{
+    g_autofree char *load = manager_property(unit, "LoadState");
+    if (!load || g_str_equal(load, "loaded"))
+        return true;
+    g_autofree char *fix = g_str_equal(load, "masked") ? g_strconcat("systemctl --user unmask ", unit, NULL)
+                                                       : g_strdup("link all the units (see: man subagentd)");
+    finding_add(findings, "service", LEVEL_ERROR, fix, "%s is %s", unit, load);
+    return false;
+}
+
 static void check_units(json_object *findings)
 {
+    bool enabled = manager_owns_socket();
+    if (enabled && !(check_loaded(findings, UNIT_SERVICE) && check_loaded(findings, UNIT_TMUX)))
+        return;
     g_autofree char *load = manager_property(UNIT_SOCKET, "LoadState");
     g_autofree char *active = manager_property(UNIT_SOCKET, "ActiveState");
     const char *enable = "systemctl --user enable --now " UNIT_SOCKET;
@@ -132,7 +164,7 @@ static void check_units(json_object *findings)
                     "the user manager does not answer");
     else if (g_strcmp0(active, "active") == 0)
         finding_add(findings, "service", LEVEL_OK, NULL, "%s is listening", UNIT_SOCKET);
-    else if (manager_owns_socket())
+    else if (enabled)
         finding_add(findings, "service", LEVEL_WARNING, "systemctl --user restart " UNIT_SOCKET,
                     "%s is enabled, but %s", UNIT_SOCKET, active ? active : "not active");
     else if (strcmp(load, "loaded") == 0)

@@ -59,6 +59,9 @@ static bool write_launch_file(struct agent *agent, struct launch *launch, GError
 bool launch_prepare(struct agent *agent, GError **error)
 {
     const struct harness *harness = agent->harness;
+    /* In a window or a hook, nobody would see that one is missing. */
+    if (!path_check_helpers(CHOICES("runner", "hook", "guard"), error))
+        return false;
     char **env = environment_load(agent->rec.id, error);
     if (!env)
         return false;

@@ -1,11 +1,14 @@
 #include "daemon/store/store.h"
 
 #include "common/file.h"
+#include "common/text.h"
 #include "daemon/store/migrations.h"
 
 #include <fcntl.h>
 
 static sqlite3 *db;
+/* SQLite does not tell the name of a file that it could not open. */
+static char *db_path;
 static GHashTable *statements;
 static GError *failure;
 
@@ -14,7 +17,7 @@ static bool damaged(const char *cause)
     return fail(&failure, ERR_STORAGE,
                 "%s is damaged (%s); agents keep running and nothing was deleted. Restore it from a backup "
                 "or with sqlite3's .recover, or move it aside to start afresh",
-                sqlite3_db_filename(db, NULL), cause);
+                db_path, cause);
 }
 
 static bool check(int result)
@@ -23,12 +26,13 @@ static bool check(int result)
         return true;
     if (failure)
         return false;
-    const char *path = sqlite3_db_filename(db, NULL), *cause = sqlite3_errmsg(db);
+    const char *cause = sqlite3_errmsg(db);
     if (result == SQLITE_CORRUPT || result == SQLITE_NOTADB)
         return damaged(cause);
     if (result == SQLITE_IOERR || result == SQLITE_CANTOPEN)
-        return fail(&failure, ERR_STORAGE, "%s: %s (%s)", path, cause, g_strerror(sqlite3_system_errno(db)));
-    return fail(&failure, ERR_STORAGE, "%s: %s", path, cause);
+        return fail(&failure, ERR_STORAGE, "%s: %s (%s)", db_path, cause,
+                    g_strerror(sqlite3_system_errno(db)));
+    return fail(&failure, ERR_STORAGE, "%s: %s", db_path, cause);
 }
 
 static void bind(sqlite3_stmt *statement, const char *types, va_list args)
@@ -193,6 +197,7 @@ static void finalize(void *statement)
 
 static void connect_to(const char *path, int mode)
 {
+    text_set(&db_path, path);
     statements = g_hash_table_new_full(NULL, NULL, NULL, finalize);
     check(sqlite3_open_v2(path, &db, mode | SQLITE_OPEN_NOMUTEX, NULL));
     run_script("PRAGMA busy_timeout = 100");

@@ -116,6 +116,13 @@ def test_an_installation_and_the_package_work_without_the_checkout(login):
     assert login.run("find", "/etc/systemd", "/usr/lib/systemd", "-name", "subagentd*").stdout == ""
 
 
+def test_a_prefix_that_cannot_be_meant_or_used_is_refused(box):
+    assert "one directory" in box.run(ROOT / "dev", "install", "--help", code=1).stderr
+    staged = {"DESTDIR": box.root / "stage"}
+    assert 'without "="' in box.run("cmake", "--install", BUILD, "--prefix", "/a=b", env=staged, code=1).stderr
+    assert list(box.work.iterdir()) == []
+
+
 def man(box, name):
     [page] = (BUILD / "share/man").glob(f"man?/{name}.?")
     shown = box.run("groff", "-k", "-t", "-man", "-wmac", "-Tutf8", "-P-cbou", "-rLL=1000n", "-rHY=0", page)
@@ -127,6 +134,7 @@ def man(box, name):
 def test_a_man_page_has_every_term_of_its_page_of_the_manual(box, name, page):
     text = " ".join(man(box, name).split())
     assert f"NAME {name} - " in text
+    assert re.findall(r"<\S+\.md\S*>", text) == []
     prose = re.sub(r"(?s)```.*?```", "", (ROOT / f"docs/{page}.md").read_text()).replace("\\|", "|")
     terms = [" ".join(term.split()) for term in re.findall(r"`([^`]+)`", prose) if term.isascii()]
     assert terms

@@ -104,6 +104,7 @@ def test_tmux_never_starts_inside_the_service(user):
     user.systemctl("mask", "--now", TMUX)
     assert TMUX in user.ctl("spawn", "--harness", "shell", "general", "true", "--wait", code=1).stderr
     user.tmux("list-sessions", code=1)
+    assert findings(user, code=1)["service"]["fix"] == f"systemctl --user unmask {TMUX}"
 
 
 def test_a_broken_configuration_reaches_the_client_and_the_journal(user):
@@ -125,6 +126,12 @@ def test_a_client_gives_up_on_a_daemon_that_keeps_crashing(user):
     user.drop_in("[Unit]\nStartLimitBurst=3\n[Service]\nExecStart=\nExecStart=/bin/sh -c 'kill -9 $$$$'\n")
     assert "keeps failing" in user.ctl("list", code=7).stderr
     user.drop_in("")
+    assert ping(user)["service"]
+
+
+def test_a_deleted_socket_comes_back(user):
+    ping(user)
+    user.run("rm", user.socket)
     assert ping(user)["service"]
 
 
@@ -172,6 +179,36 @@ def test_a_private_daemon_leaves_the_service_alone(user, variable):
     user.ctl("shutdown", "--all", env=private)
     latch.open()
     assert user.wait(ref) == "kept"
+
+
+def test_a_private_daemon_that_shares_the_state_takes_no_agents_and_is_named(user):
+    latch = user.latch()
+    ref = user.spawn(f"{latch.command}; echo kept")
+    latch.reached()
+    private = {"SUBAGENT_SOCKET": user.root / "run/private"}
+    user.systemctl("stop", SERVICE)
+    assert "set XDG_STATE_HOME too" in user.ctl("list", env=private, code=2).stderr
+    latch.open()
+    assert user.wait(ref) == "kept"
+
+    user.ctl("shutdown", "--all")
+    pid = ping(user, env=private)["pid"]
+    found = findings(user, code=1)["socket"]
+    assert f"SUBAGENT_SOCKET={private['SUBAGENT_SOCKET']}" in found["message"]
+    assert f"kill {pid};" in found["fix"]
+
+
+def test_a_missing_helper_and_a_database_out_of_reach_are_named(user):
+    (user.prefix / "libexec/subagentd/runner").unlink()
+    assert "libexec/subagentd/runner" in findings(user, code=1)["subagentd"]["message"]
+    failed = user.ctl("spawn", "--harness", "shell", "general", "true", "--wait", code=1)
+    assert "the installation is incomplete" in failed.stderr
+
+    user.systemctl("stop", SERVICE)
+    for mode in (0o400, 0):
+        (user.state_dir / "state.db").chmod(mode)
+        assert "chmod" in findings(user, code=1)["database"]["fix"]
+    assert "state.db: unable to open" in user.ctl("list", code=1).stderr
 
 
 def test_doctor_sees_what_the_service_lacks(user):

@@ -16,6 +16,7 @@ USER = "tester"
 # Process 1 of the namespaces. What is written to the system's directories goes to memory.
 INIT = f"""
 set -e
+umask 022
 mount -t tmpfs -o mode=755 tmpfs /run
 for dir in /usr /etc /var; do
 	mkdir -p /run/upper$dir /run/work$dir
