@@ -285,3 +285,16 @@ void host_answer_clear(struct host_answer *answer)
     json_object_put(answer->expired);
     g_free(answer->sudo);
 }
+
+char *host_refusal_parse(const char *reply, size_t length)
+{
+    const char *nul = memrchr(reply, '\0', length), *start = nul ? nul + 1 : reply;
+    g_autofree char *lines = g_strndup(start, (size_t)(reply + length - start));
+    g_autoptr(GString) message = g_string_new(NULL);
+    for (char *rest = lines; rest;) {
+        const char *line = strsep(&rest, "\n");
+        if (!g_str_has_prefix(line, "job ") && !g_str_equal(line, "signalled"))
+            g_string_append_printf(message, "%s\n", line);
+    }
+    return text_summary(message->str, 400);
+}

@@ -42,6 +42,8 @@ struct host_answer {
 
 void host_answer_parse(const char *host, const char *reply, size_t length, struct host_answer *answer);
 void host_answer_clear(struct host_answer *answer);
+/* The message, on one line, in the reply to a request that failed. */
+char *host_refusal_parse(const char *reply, size_t length);
 
 typedef struct host_answer host_answer_t;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(host_answer_t, host_answer_clear)

@@ -270,9 +270,7 @@ static void continue_opening(struct shell *shell, const char *sudo)
 
 static void explain_refusal(struct shell *shell, const char *bytes, size_t length, GError **error)
 {
-    const char *nul = memrchr(bytes, '\0', length), *start = nul ? nul + 1 : bytes;
-    g_autofree char *message = g_strndup(start, (size_t)(bytes + length - start));
-    g_autofree char *said = text_summary(message, 400);
+    g_autofree char *said = host_refusal_parse(bytes, length);
     if (shell->phase != CHECKING_SUDO)
         fail(error, ERR_FAILED, "%s: %s", shell->host, said);
     else if (strstr(said, "incorrect password") || strstr(said, "Authentication failed"))

@@ -168,6 +168,14 @@ def test_a_killed_job_is_lost_and_a_stranger_with_its_pid_is_left_alone(box, job
     assert box.status(ref)["state"] == "lost"
 
 
+def test_a_damaged_exit_file_is_neither_a_success_nor_expired(box, jobs):
+    ref = jobs.finish("exit 0")
+    for text, state in (("x y\n", "lost"), (" 1700000000\n", "lost"), ("0", "lost"), (f"0 {'9' * 23}\n", "finished")):
+        (jobs.dir(ref) / "exit").write_text(text)
+        box.until_status(ref, state=state)
+        assert jobs.listing("--refresh")[ref]["state"] == state
+
+
 def test_cursors_count_raw_bytes(box, jobs):
     gate, release = jobs.gate()
     ref = jobs.run(rf"printf 'a\377\000b\342\202'; {gate}; printf '\254z\360\237'")

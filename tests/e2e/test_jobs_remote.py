@@ -159,6 +159,15 @@ def test_a_host_without_linuxs_proc_identifies_jobs_by_ps(box, serve):
     assert box.status(ref)["state"] == "lost"
 
 
+def test_what_a_host_refuses_is_told_in_its_own_words(box, serve):
+    jobs = Jobs(box, serve("far"))
+    ref = jobs.finish("true")
+    jobs.host.jobs.chmod(0o500)
+    assert re.match("subagentctl: far: rm: .*Permission denied", box.ctl("rm", ref, code=1).stderr)
+    assert "Permission denied" in box.ctl("run", "--on", "far", "--", "touch ran", code=1).stderr
+    assert not (jobs.host.home / "ran").exists()
+
+
 def test_an_empty_home_is_refused(box, serve):
     host = serve("far")
     host.stop()

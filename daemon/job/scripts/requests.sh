@@ -52,8 +52,11 @@ update_mark() {
 	return 0
 }
 
+# A damaged file holds no code, and so cannot pass for a success.
 read_exit() {
-	read -r _j_code _j_end 2>/dev/null <"$_j_dir/$1" && [ -n "$_j_code" ] && _j_state=finished
+	read -r _j_code _j_end 2>/dev/null <"$_j_dir/$1" || _j_code=
+	case $_j_code in '' | ????* | *[!0-9]*) _j_code='' _j_end='' && return 1 ;; esac
+	_j_state=finished
 }
 
 # look ID: sets _j_dir, _j_state and what goes with that state.
@@ -256,7 +259,7 @@ job_list() {
 		describe $_j_id
 		[ $_j_state != running ] || continue
 		[ -n "$_j_end" ] || read -r _j_end 2>/dev/null <"$_j_dir/seen" || echo $_j_now >"$_j_dir/seen"
-		case $_j_end in '' | 0?* | *[!0-9]*) continue ;; esac
+		case $_j_end in '' | 0?* | ?????????????* | *[!0-9]*) continue ;; esac
 		[ $((_j_now - _j_end)) -le $2 ] || _j_expired="$_j_expired ./$_j_id"
 	done
 	[ $3 = 0 ] || [ -z "$_j_expired" ] || echo $_j_expired | xargs rm -rf

@@ -89,5 +89,5 @@ while [ -n "$_j_stopped" ] && group_has_others; do pause; done
 trap '' $_j_signals
 _j_end=$(date +%s)
 [ -z "$_j_copier" ] || await_copier
-# On a full disk, wait for room.
-until echo "$_j_code $_j_end" >"$_j_dir/exit" || [ ! -d "$_j_dir" ]; do sleep 1; done
+# On a full disk, wait for room. There is no code if the subshell that reports it was killed.
+until echo "${_j_code:-137} $_j_end" >"$_j_dir/exit" || [ ! -d "$_j_dir" ]; do sleep 1; done
