@@ -3,6 +3,7 @@ project(subagentd VERSION 0.1.0 DESCRIPTION "Supervisor for coding agents and ba
 
 option(SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(FUZZ "Build tests/fuzz with libFuzzer, which takes clang" OFF)
+option(QUICK_START "Link GLib and json-c into the short-lived programs of a release build" ON)
 option(BUILD_TESTING "Build the unit tests" ON)
 
 set(CMAKE_C_STANDARD 17)
@@ -53,6 +54,18 @@ function(program name directory)
     set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${directory})
     add_dependencies(product ${name})
     install(TARGETS ${name} DESTINATION ${directory})
+endfunction()
+
+# quick_start(NAME): loading the shared libraries is a quarter of what a short command costs. Where the distribution
+# has their archives, they come first on the link line and leave the shared ones unneeded.
+find_library(GLIB_ARCHIVE libglib-2.0.a)
+find_library(JSON_ARCHIVE libjson-c.a)
+find_library(PCRE_ARCHIVE libpcre2-8.a)
+function(quick_start name)
+    if(QUICK_START AND CMAKE_BUILD_TYPE STREQUAL Release AND GLIB_ARCHIVE AND JSON_ARCHIVE AND PCRE_ARCHIVE)
+        target_link_libraries(${name} common ${GLIB_ARCHIVE} ${JSON_ARCHIVE} ${PCRE_ARCHIVE} m)
+        target_link_options(${name} PRIVATE -Wl,--gc-sections)
+    endif()
 endfunction()
 
 add_subdirectory(common)

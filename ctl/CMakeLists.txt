@@ -6,6 +6,7 @@ target_link_libraries(front PUBLIC common)
 file(GLOB sources CONFIGURE_DEPENDS cli/*.c commands/*.c mcp/*.c doctor/*.c)
 program(subagentctl bin main.c ${sources})
 target_link_libraries(subagentctl front)
+quick_start(subagentctl)
 
 pkg_check_modules(CURSES REQUIRED IMPORTED_TARGET ncursesw>=6.1)
 file(GLOB sources CONFIGURE_DEPENDS top/*.c)

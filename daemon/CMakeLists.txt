@@ -10,6 +10,7 @@ target_link_libraries(subagentd daemon)
 
 program(hook libexec/subagentd hook/hook.c hook/payload.c)
 target_link_libraries(hook common)
+quick_start(hook)
 program(guard libexec/subagentd hook/guard.c hook/payload.c harness/readonly.c)
 target_link_libraries(guard common)
 
@@ -19,6 +20,7 @@ target_link_libraries(subagent-git common)
 
 program(runner libexec/subagentd runner/main.c runner/descendants.c runner/output.c)
 target_link_libraries(runner common)
+quick_start(runner)
 
 add_subdirectory(job)
 add_subdirectory(ssh)
