@@ -80,9 +80,12 @@ def test_the_units_verify_and_run_from_a_prefix_with_any_name(login):
     assert login.tmux("show", "-gv", "default-size") == "160x48\n"
     login.systemctl("reload", SERVICE)
     # It would take the place of the running manager in the same runtime directory.
-    env = {"MANPATH": prefix / "share/man", "XDG_RUNTIME_DIR": login.root / "run"}
-    verified = login.run("systemd-analyze", "--user", "verify", *units, env=env)
+    env = {"XDG_RUNTIME_DIR": login.root / "run"}
+    verified = login.run("systemd-analyze", "--user", "verify", "--man=no", *units, env=env)
     assert verified.stdout + verified.stderr == ""
+    # With --man it would need man-db to see this.
+    assert {login.show("Documentation", unit.name).strip('"') for unit in units} == {"man:subagentd(1)"}
+    assert (prefix / "share/man/man1/subagentd.1").is_file()
 
 
 def test_tmux_never_starts_inside_the_service(user):
