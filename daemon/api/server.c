@@ -12,9 +12,11 @@
 #include "daemon/os/service.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/un.h>
 #include <systemd/sd-daemon.h>
 #include <unistd.h>
@@ -56,6 +58,18 @@ static void on_acceptable(evutil_socket_t unused, short what, void *data)
     }
 }
 
+/* A child that a killed daemon had just forked keeps its socket open, until that child runs its program. */
+static bool is_served(const struct sockaddr_un *address)
+{
+    auto_fd int probe = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (connect(probe, (const struct sockaddr *)address, sizeof *address) < 0)
+        return errno != ECONNREFUSED;
+    struct ucred peer = {0};
+    getsockopt(probe, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer});
+    auto_fd int process = (int)syscall(SYS_pidfd_open, peer.pid, 0);
+    return process < 0 ? errno != ESRCH : poll(&(struct pollfd){process, POLLIN}, 1, 0) <= 0;
+}
+
 static bool remove_stale(const struct sockaddr_un *address, GError **error)
 {
     struct stat st;
@@ -63,8 +77,7 @@ static bool remove_stale(const struct sockaddr_un *address, GError **error)
         return true;
     if (!S_ISSOCK(st.st_mode))
         return fail(error, ERR_CONFIG, "%s exists and is not a socket", address->sun_path);
-    auto_fd int probe = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (connect(probe, (const struct sockaddr *)address, sizeof *address) == 0 || errno != ECONNREFUSED)
+    if (is_served(address))
         return fail(error, ERR_CONFIG, "%s is in use by %s", address->sun_path,
                     units_apply() ? UNIT_SOCKET ", or by a daemon with another state directory"
                                   : "a daemon with another state directory");

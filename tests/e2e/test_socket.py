@@ -6,6 +6,7 @@ import os
 import random
 import socket
 import stat
+import subprocess
 
 import pytest
 
@@ -132,3 +133,18 @@ def test_only_its_owner_can_reach_the_socket(box):
     box.start()
     assert stat.S_IMODE(box.runtime_dir.stat().st_mode) == 0o700
     assert stat.S_IMODE(box.state_dir.stat().st_mode) == 0o700
+
+
+def test_a_socket_is_taken_over_once_its_daemon_has_died_though_a_child_holds_it(box):
+    box.runtime_dir.mkdir(mode=0o700)
+    with socket.socket(socket.AF_UNIX) as held:
+        held.bind(str(box.socket))
+        listen = f"import socket; socket.socket(fileno={held.fileno()}).listen(); print(flush=True); input()"
+        former = box.popen("python3", "-c", listen, pass_fds=[held.fileno()], stdin=subprocess.PIPE)
+        former.stdout.readline()
+        assert "in use" in box.run("subagentd", code=2).stderr
+        former.kill()
+        former.wait()
+        box.daemon = box.popen("subagentd")
+        assert "listening" in box.daemon.stderr.readline()
+    assert box.answers()
