@@ -1,6 +1,8 @@
 #include "daemon/agent/remove.h"
 
 #include "common/duration.h"
+#include "common/file.h"
+#include "common/journal.h"
 #include "common/paths.h"
 #include "daemon/agent/environment.h"
 #include "daemon/agent/handover.h"
@@ -18,7 +20,8 @@
 #include <stdio.h>
 
 enum {
-    REMOVALS_PER_TURN = 16
+    REMOVALS_PER_TURN = 16,
+    DIRECTORIES_PER_TURN = 256
 };
 
 struct sweep {
@@ -26,6 +29,7 @@ struct sweep {
     int64_t before;
     int64_t reached, serial; /* the age and serial of the last agent visited */
     struct agent *agent;     /* the one whose tree is being released */
+    GDir *directories;       /* of agents, until each has been checked for a record */
     json_object *result;
     struct event *turn;
     void (*done)(json_object *result, void *data);
@@ -65,6 +69,15 @@ static void empty_trash(void)
               on_emptied, NULL);
 }
 
+static void discard_files(const char *id)
+{
+    g_autofree char *dir = agent_dir(id), *trash = trash_path(NULL), *doomed = trash_path(id);
+    environment_remove(id);
+    if (g_mkdir_with_parents(trash, 0700) < 0 || (rename(dir, doomed) < 0 && errno != ENOENT))
+        log_warning("cannot remove %s: %s", dir, g_strerror(errno));
+    empty_trash();
+}
+
 bool remove_agent(struct agent *agent, GError **error)
 {
     const struct record *rec = &agent->rec;
@@ -74,7 +87,6 @@ bool remove_agent(struct agent *agent, GError **error)
         return fail(error, ERR_REFUSED, "%.8s was given a prompt meanwhile", rec->id);
     if (!logins_settle(agent, error))
         return false;
-    g_autofree char *trash = trash_path(NULL), *doomed = trash_path(rec->id);
     g_autoptr(GString) view = g_string_new(NULL);
     record_append_view(view, rec);
     workspace_forget(agent);
@@ -86,10 +98,7 @@ bool remove_agent(struct agent *agent, GError **error)
         return false;
 
     agent->removed = true;
-    environment_remove(rec->id);
-    if (g_mkdir_with_parents(trash, 0700) < 0 || (rename(agent->dir, doomed) < 0 && errno != ENOENT))
-        log_warning("cannot remove %s: %s", agent->dir, g_strerror(errno));
-    empty_trash();
+    discard_files(rec->id);
     waiters_wake(agent);
     return true;
 }
@@ -138,9 +147,42 @@ static void on_released(json_object *result, const GError *error, void *data)
     timer_set(sweep->turn, 0);
 }
 
+/*
+ * A daemon that died in the middle of a spawn or a removal left these. Any other directory without a record
+ * may be from a database that was moved aside, and stays.
+ */
+static bool is_leftover(const char *id)
+{
+    g_autofree char *dir = agent_dir(id), *journal = g_build_filename(dir, JOURNAL_FILE, NULL);
+    return g_uuid_string_is_valid(id) &&
+           (file_size(journal) < 0 ||
+            store_get_int("SELECT 1 FROM events WHERE type = 'agent.removed' AND id = ?", "s", id));
+}
+
+static void discard_leftovers(struct sweep *sweep)
+{
+    for (int i = 0; i < DIRECTORIES_PER_TURN; i++) {
+        const char *id = g_dir_read_name(sweep->directories);
+        if (!id) {
+            g_clear_pointer(&sweep->directories, g_dir_close);
+            break;
+        }
+        if (store_get_int("SELECT 1 FROM agents WHERE id = ?", "s", id))
+            continue;
+        if (is_leftover(id) && !store_failed())
+            discard_files(id);
+        break;
+    }
+    timer_set(sweep->turn, 0);
+}
+
 static void on_turn(evutil_socket_t fd, short what, void *data)
 {
     struct sweep *sweep = data;
+    if (sweep->directories) {
+        discard_leftovers(sweep);
+        return;
+    }
     for (int i = 0; i < REMOVALS_PER_TURN; i++) {
         g_autofree char *id = store_get_text("SELECT id FROM agents INDEXED BY agents_age WHERE (updated_at, "
                                              "serial) > (?, ?) AND updated_at <= ?"
@@ -171,10 +213,12 @@ static void begin(void *data)
 
 void remove_expired(bool dry_run, void (*done)(json_object *result, void *data), void *data)
 {
+    g_autofree char *agents = agent_dir(NULL);
     struct sweep *sweep = g_new(struct sweep, 1);
     *sweep = (struct sweep){
         .dry_run = dry_run,
         .before = now_ms() - json_int(config(), "retention"),
+        .directories = dry_run ? NULL : g_dir_open(agents, 0, NULL),
         .result = json_load("{\"removed\": [], \"kept\": []}"),
         .turn = evtimer_new(loop_base(), on_turn, sweep),
         .done = done,

@@ -1,4 +1,6 @@
-"""Closing windows harms no other agent."""
+"""Closing windows and deleting files harms no other agent."""
+
+import uuid
 
 from support import processes, until
 
@@ -17,3 +19,18 @@ def test_a_group_that_ends_all_at_once_leaves_the_others_running(box):
     until(lambda: "night" not in box.tmux("list-sessions"), "the group's session to go")
     staying.open()
     assert box.wait(bystander) == "unharmed"
+
+
+def test_gc_removes_what_a_killed_spawn_or_removal_left_and_nothing_else(box):
+    kept, removed = (box.status(box.spawn("true"))["id"] for _ in range(2))
+    box.wait(removed)
+    box.ctl("rm", removed)
+    unspawned, unknown = str(uuid.uuid4()), str(uuid.uuid4())
+    for agent, name in {unspawned: "role.md", removed: "status.jsonl", unknown: "status.jsonl"}.items():
+        box.write(box.state_dir / "agents" / agent / name, "")
+        box.write(box.runtime_dir / f"{agent}.env", "TOKEN=secret")
+    box.ctl("gc", "--dry-run")
+    assert len(list(box.state_dir.glob("agents/*"))) == 4
+    box.ctl("gc")
+    assert {path.name for path in box.state_dir.glob("agents/*")} == {kept, unknown}
+    assert {path.stem for path in box.runtime_dir.glob("*.env")} == {kept, unknown}
