@@ -14,6 +14,7 @@
 #include "daemon/agent/requests.h"
 #include "daemon/agent/transcript.h"
 #include "daemon/agent/verdict.h"
+#include "daemon/harness/profile.h"
 #include "daemon/os/log.h"
 
 #include <errno.h>
@@ -135,6 +136,7 @@ static void remove_disposables(struct agent *agent)
         g_autofree char *path = agent_file(agent, *name);
         unlink(path);
     }
+    profile_tidy(agent->harness->profile, agent_session(agent));
 }
 
 static void close_window(struct agent *agent, const char *pane, const struct screen *screen)

@@ -50,11 +50,11 @@ void credentials_free(struct credentials *credentials)
     g_free(credentials);
 }
 
-/* In nanoseconds; 0 if there is no such file. */
+/* In microseconds, which json_int can hold; 0 if there is no such file. */
 static int64_t modified(const char *path)
 {
     struct stat st;
-    return stat(path, &st) == 0 ? st.st_mtim.tv_sec * INT64_C(1000000000) + st.st_mtim.tv_nsec : 0;
+    return stat(path, &st) == 0 ? st.st_mtim.tv_sec * INT64_C(1000000) + st.st_mtim.tv_nsec / 1000 : 0;
 }
 
 void credentials_add(struct credentials *credentials, const char *link, const char *source)
@@ -86,6 +86,18 @@ static bool is_file(const char *path)
     return lstat(path, &st) == 0 && S_ISREG(st.st_mode);
 }
 
+static bool is_blank(const char *bytes, size_t length)
+{
+    return strspn(bytes, "{} \r\n") == length;
+}
+
+bool credentials_are_blank(const char *path)
+{
+    size_t length;
+    g_autofree char *bytes = is_file(path) ? foreign_read(path, &length, NULL) : NULL;
+    return bytes && is_blank(bytes, length);
+}
+
 /* Synced, since the other copy is about to go. */
 static bool store(const char *path, const char *bytes, size_t length, GError **error)
 {
@@ -104,7 +116,7 @@ static bool hand_back(json_object *entry, const char *file, bool *blank, GString
     g_autofree char *bytes = foreign_read(file, &length, error);
     if (!bytes)
         return false;
-    if ((*blank = strspn(bytes, "{} \r\n") == length))
+    if ((*blank = is_blank(bytes, length)))
         return true;
     /* The source may be a link of the user's own, which is to stay one. */
     g_autofree char *real = realpath(json_str(entry, "source"), NULL);
@@ -151,10 +163,15 @@ static bool settle_one(struct credentials *credentials, json_object *entry, GStr
 
     /* An exchange leaves no instant without a file, and catches one that was written in the meantime. */
     unlink(parked);
-    if (symlink(json_str(entry, "source"), parked) == 0 &&
-        renameat2(AT_FDCWD, parked, AT_FDCWD, link, RENAME_EXCHANGE) == 0 && modified(parked) != version &&
-        !hand_back(entry, parked, &blank, news, error))
+    if (symlink(json_str(entry, "source"), parked) < 0)
+        return fail_errno(error, "cannot link %s", parked);
+    if (renameat2(AT_FDCWD, parked, AT_FDCWD, link, RENAME_EXCHANGE) < 0) {
+        /* NFS has none. A file that stayed would go stale, and later pass for a refresh. */
+        if (modified(link) == version && rename(parked, link) < 0)
+            return fail_errno(error, "cannot restore %s", link);
+    } else if (modified(parked) != version && !hand_back(entry, parked, &blank, news, error)) {
         return false;
+    }
     unlink(parked);
     return true;
 }

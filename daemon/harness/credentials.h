@@ -23,6 +23,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(credentials_t, credentials_free)
 void credentials_add(struct credentials *credentials, const char *link, const char *source);
 bool credentials_save(struct credentials *credentials, GError **error);
 
+/* Whether `path` is a file, and no link, that holds no login. */
+bool credentials_are_blank(const char *path);
+
 /* Activates `wake` whenever a link is replaced. */
 void credentials_watch(struct credentials *credentials, struct event *wake);
 /* Appends to `news` a line for each thing that the user should know. After a failure the file is still there.

@@ -121,8 +121,8 @@ static bool add_part(struct builder *builder, const struct part *part, GError **
         return true;
     switch (part->kind) {
     case PART_MERGED:
-        return part->amend || (base && overlay) ? merge(builder, part, CHOICES(base, overlay), path, error)
-                                                : copy(chosen, path, error);
+        return part->amend || overlay ? merge(builder, part, CHOICES(base, overlay), path, error)
+                                      : copy(chosen, path, error);
     case PART_UNITED:
         /* Hidden entries are the program's own bookkeeping, which it would rewrite through a link. */
         return make_unlinked(path, error) && link_entries(overlay, path, false, error) &&
@@ -139,6 +139,9 @@ static bool add_part(struct builder *builder, const struct part *part, GError **
     }
     case PART_CREDENTIAL: {
         g_autofree char *usual = g_build_filename(base_dir, part->name, NULL);
+        /* A program makes such a file for want of a login, and it would hide one that was made since. */
+        if (chosen && credentials_are_blank(path))
+            unlink(path);
         credentials_add(builder->credentials, path, chosen ? chosen : usual);
         return add_link(chosen, path, error);
     }
@@ -187,4 +190,22 @@ bool profile_apply(const struct profile *profile, struct session *session, struc
                 (!profile->subdir || link_entries(root, own_root, true, error));
     launch->env = env_redirect(launch->env, profile->variable, own_root);
     return made;
+}
+
+void profile_tidy(const struct profile *profile, const struct session *session)
+{
+    if (!profile_is_built(profile, session->spec))
+        return;
+    g_autofree char *dir = profile_file(profile, session, NULL);
+    /* With `replace` it may lead to the user's own. */
+    if (g_file_test(dir, G_FILE_TEST_IS_SYMLINK))
+        return;
+    for (const struct part *part = profile->parts; part->name; part++) {
+        if (part->once || (part->kind != PART_MERGED && part->kind != PART_STACKED))
+            continue;
+        for (const char *const *name = CHOICES(part->name, part->stacked_as); *name; name++) {
+            g_autofree char *path = g_build_filename(dir, *name, NULL);
+            unlink(path);
+        }
+    }
 }

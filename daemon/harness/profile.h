@@ -49,5 +49,7 @@ bool profile_is_built(const struct profile *profile, json_object *spec);
 /* Before each launch, ahead of the harness's `setup`: makes the directory and sets the variable. */
 bool profile_apply(const struct profile *profile, struct session *session, struct launch *launch,
                    GError **error);
+/* Once the program has closed: removes the settings that a launch makes anew, since they may hold keys. */
+void profile_tidy(const struct profile *profile, const struct session *session);
 /* A path in the directory that is made. `name` may be NULL. */
 char *profile_file(const struct profile *profile, const struct session *session, const char *name);

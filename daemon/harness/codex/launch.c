@@ -51,15 +51,37 @@ static bool has_rules(const struct session *session, struct launch *launch)
     return project || file_size(own) >= 0 || file_size("/etc/codex/rules") >= 0;
 }
 
+/* The first group of `pattern` in the overlay's config.toml, or else in the base's. `*path` is that file. */
+static char *find_setting(const struct session *session, struct launch *launch, const char *pattern,
+                          char **path)
+{
+    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+    const char *const names[] = {CODEX_OVERLAY ".config.toml", "config.toml"};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        g_autofree char *config = read_home_file(session, launch, names[i]);
+        g_autoptr(GMatchInfo) match = NULL;
+        if (!config || !g_regex_match(regex, config, 0, &match))
+            continue;
+        const char *given = json_str(session->spec, "config_dir");
+        /* Under a config dir, Codex's own files are copies that go when the program closes. */
+        if (path)
+            *path = !given ? home_path(session, launch, names[i])
+                    : i == 0 || json_is(session->spec, "config_mode", "replace")
+                        ? g_build_filename(given, "config.toml", NULL)
+                        : g_strdup("Codex's config.toml");
+        return g_match_info_fetch(match, 1);
+    }
+    return NULL;
+}
+
 /* Turning hooks on for ours would turn on the user's too. */
 static bool check_hooks_enabled(const struct session *session, struct launch *launch, GError **error)
 {
-    g_autofree char *config = read_home_file(session, launch, "config.toml");
-    if (!config || !g_regex_match_simple("^\\s*(features\\.)?(codex_)?hooks\\s*=\\s*false", config,
-                                         G_REGEX_MULTILINE | G_REGEX_RAW, 0))
-        return true;
-    g_autofree char *path = home_path(session, launch, "config.toml");
-    return fail(error, ERR_CONFIG,
+    g_autofree char *path = NULL;
+    g_autofree char *enabled =
+        find_setting(session, launch, "^\\s*(?:features\\.)?(?:codex_)?hooks\\s*=\\s*(true|false)", &path);
+    return g_strcmp0(enabled, "false") != 0 ||
+           fail(error, ERR_CONFIG,
                 "%s turns hooks off, and Codex cannot be followed without them; remove that line", path);
 }
 
@@ -122,12 +144,11 @@ static char *worktree_git_dir(const char *cwd)
 /* What is between the brackets of the user's own writable_roots, which an override replaces. */
 static char *own_writable_roots(const struct session *session, struct launch *launch)
 {
-    g_autofree char *config = read_home_file(session, launch, "config.toml");
-    g_autoptr(GRegex) array = g_regex_new("^[^#\\n]*\\bwritable_roots\\s*=\\s*"
-                                          "\\[((?:[^]\"'#]++|\"(?:[^\"\\\\]|\\\\.)*+\"|'[^']*+'|#.*+)*+)\\]",
-                                          G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    return config && g_regex_match(array, config, 0, &match) ? g_match_info_fetch(match, 1) : g_strdup("");
+    char *roots = find_setting(session, launch,
+                               "^[^#\\n]*\\bwritable_roots\\s*=\\s*"
+                               "\\[((?:[^]\"'#]++|\"(?:[^\"\\\\]|\\\\.)*+\"|'[^']*+'|#.*+)*+)\\]",
+                               NULL);
+    return roots ? roots : g_strdup("");
 }
 
 /*
