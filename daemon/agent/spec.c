@@ -198,6 +198,14 @@ static bool need(struct planner *planner, const char *key, unsigned ability, boo
     return true;
 }
 
+static bool check_provider(const struct planner *planner, GError **error)
+{
+    return !planner->harness->provider_needs_model || !json_str(planner->spec, "provider") ||
+           json_str(planner->spec, "model") ||
+           fail(error, ERR_USAGE, "the %s harness takes a provider only together with a model; add --model",
+                planner->harness->id);
+}
+
 static bool check_abilities(struct planner *planner, GError **error)
 {
     json_object *spec = planner->spec;
@@ -211,7 +219,7 @@ static bool check_abilities(struct planner *planner, GError **error)
            need(planner, "tools", CAN_TOOLS, true, error) &&
            need(planner, "disallowed_tools", CAN_DISALLOW_TOOLS, true, error) &&
            need(planner, "model", CAN_MODEL, false, error) &&
-           need(planner, "provider", CAN_PROVIDER, false, error) &&
+           need(planner, "provider", CAN_PROVIDER, false, error) && check_provider(planner, error) &&
            need(planner, "thinking", CAN_THINKING, false, error) &&
            need(planner, "extensions", CAN_EXTENSIONS, false, error) &&
            need(planner, "trust", CAN_TRUST, false, error) &&

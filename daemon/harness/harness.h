@@ -111,8 +111,9 @@ struct harness {
     enum delivery delivery;
     bool ends_on_exit;      /* the exit code is the outcome, and the output's tail the answer */
     bool trusts_any_folder; /* it runs a project's own code without asking */
-    bool ready_on_screen;   /* no hook tells of readiness, so SCREEN_INPUT does */
-    bool drops_pastes;      /* so one that leaves the input box empty is repeated once, after `clear_keys` */
+    bool provider_needs_model;
+    bool ready_on_screen; /* no hook tells of readiness, so SCREEN_INPUT does */
+    bool drops_pastes;    /* so one that leaves the input box empty is repeated once, after `clear_keys` */
     int start_ms; /* how long its start-up screen may stand still before it counts as a dialog; 0 for 5 s */
     int enter_delay_ms;            /* from the last stroke to Enter; negative for both in one go */
     const char *const *stop_keys;  /* tmux key names; NULL for C-c */

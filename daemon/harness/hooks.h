@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include <stdbool.h>
+#include "common/json.h"
 
 /* In seconds, for a hook that waits for a person: just under the 2^31 ms at which JavaScript timers overflow.
  */
@@ -15,3 +15,8 @@
  * and the hook prints that request's reply file once there is one. An empty reply decides nothing.
  */
 char *hook_command(bool wait);
+/* The command line of a hook that holds a shell tool to reading. It refuses the call even if it cannot run.
+ */
+char *hook_guard_command(void);
+/* Adds a hook to the `hooks` of JSON settings, and returns it. `matcher` is NULL for every tool. */
+json_object *hook_add(json_object *hooks, const char *event, const char *matcher, const char *command);

@@ -1,5 +1,7 @@
 #include "daemon/harness/report.h"
 
+#include "daemon/harness/reading.h"
+
 static const char *const events[] = {
     [REPORT_READY] = "ready",       [REPORT_SESSION] = "session",     [REPORT_WATCH] = "watch",
     [REPORT_ACCEPTED] = "accepted", [REPORT_ENTRY] = "entry",         [REPORT_TURN] = "turn",
@@ -26,6 +28,8 @@ bool report_from_record(json_object *record, struct report *report)
             .hidden = json_flag(record, "hidden"),
             .detail = json_get(record, "detail"),
         };
+        if (kind == REPORT_FAILED && json_get(record, "status"))
+            report->name = model_failure_reason(json_int(record, "status"), report->text);
         return true;
     }
     return false;

@@ -1,6 +1,7 @@
 /*
  * What a harness tells the core. Shims and `subagentctl signal` write the same thing straight to the journal:
  * the record's `event` is the kind in lower case, and its other members have the names of the fields.
+ * For a provider's error, a `failed` record has the HTTP `status`, or 0, and the reason follows from that.
  */
 #pragma once
 

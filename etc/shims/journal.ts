@@ -17,10 +17,11 @@ export type Report =
   | { event: "tool"; name: string; text: string }
   | { event: "usage"; tokens?: number; window?: number; name?: string }
   | { event: "blocked"; name: Obstacle; text: string; id?: string }
-  | { event: "failed"; name: FailureReason; text: string };
+  | { event: "failed"; name: FailureReason; text: string }
+  | { event: "failed"; status: number; text: string };
 
 export type Obstacle = "permission" | "question" | "dialog" | "login";
-export type FailureReason = "auth" | "quota" | "model_error" | "refused";
+export type FailureReason = "auth" | "model_error" | "refused";
 
 export interface Reply {
   verdict: "allow" | "deny" | "text";
@@ -131,14 +132,6 @@ export async function ask(name: Obstacle, text: string, signal: AbortSignal): Pr
   answered.abort();
   report({ event: "unblocked", id });
   return reply ? (JSON.parse(reply) as Reply) : undefined;
-}
-
-/** The reason for a model error, from its HTTP status if it had one, and else from the provider's message. */
-export function failureReason(status: number | undefined, message: string): FailureReason {
-  const code = status && status >= 400 ? status : Number(/^\D{0,40}\b([45]\d\d)\b/.exec(message)?.[1]);
-  if (code === 402 || code === 429 || /quota|usage limit|rate.?limit|credit balance/i.test(message)) return "quota";
-  if (code === 401 || code === 403 || /api.?key|authentication|oauth/i.test(message)) return "auth";
-  return "model_error";
 }
 
 /** What a tool call works on, for a person: its command, pattern or path, or else all its arguments. */

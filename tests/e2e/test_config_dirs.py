@@ -68,11 +68,51 @@ def test_bad_settings_are_refused(box):
     box.write(".subagent/roles/own.md", "---\nconfig_dir: .\n---\nDo it.\n")
     assert "a project's role cannot set config_dir" in refusal(role="own")
 
-    box.write(box.home / ".pi/agent/settings.json", {})
     box.write("overlay/settings.json", '{\n"theme" "dark"}')
     agent = box.spawn("Hello.", "--config-dir", "overlay", harness="pi")
     box.wait(agent, code=1)
     assert "overlay/settings.json:2: broken JSON" in box.status(agent)["message"]
+
+
+@pytest.mark.parametrize("harness", ["pi", "opencode", "cmd"])
+def test_a_provider_without_a_model_is_refused_at_once(box, harness):
+    box.script(harness, "exit 1")
+    assert "add --model" in box.ctl("spawn", "general", "Hi.", "--harness", harness, "--provider", "p", code=2).stderr
+
+
+@pytest.mark.parametrize("base", ["missing", "linked"])
+def test_settings_as_people_save_them_are_merged_and_do_not_outlast_the_program(box, base):
+    expected = {"key": "secret"}
+    if base == "linked":
+        box.write(box.home / "dotfiles/agent/settings.json", '\ufeff{"theme": "dark",}\r\n')
+        (box.home / ".pi").symlink_to("dotfiles")
+        expected["theme"] = "dark"
+    box.write("overlay/settings.json", '\ufeff// Mine.\r\n{"key": "secret"}\r\n// The end.')
+    box.script("pi", 'cp "$PI_CODING_AGENT_DIR/settings.json" seen')
+    agent = box.spawn("Hello.", "--config-dir", "overlay", harness="pi")
+    box.wait(agent, code=1)
+    assert (box.work / "seen").exists(), box.status(agent)["message"]
+    assert json.loads((box.work / "seen").read_text()) == expected
+    until(lambda: not list(box.state_dir.glob("agents/*/home/settings.json")), "the copy to go")
+
+
+def test_closing_leaves_a_replacing_directory_alone(box):
+    settings = box.write("own/opencode.json", {})
+    box.script("opencode", 'cp "$XDG_CONFIG_HOME/opencode/opencode.json" seen')
+    agent = box.spawn("Hello.", "--config-dir", "own", "--config-mode", "replace", harness="opencode")
+    box.wait(agent, code=1)
+    box.until_status(agent, open=False)
+    box.ctl("rm", agent)
+    until(lambda: not list(box.state_dir.glob("*/*/home")), "its config dir to go")
+    assert settings.read_text() == (box.work / "seen").read_text()
+
+
+def test_codex_overlay_that_turns_hooks_off_is_refused(box):
+    config = box.write("overlay/config.toml", "[features]\r\nhooks = false\r\n")
+    box.script("codex", "exit 1")
+    agent = box.spawn("Hello.", "--config-dir", "overlay", harness="codex")
+    box.wait(agent, code=1)
+    assert f"{config} turns hooks off" in box.status(agent)["message"]
 
 
 class Refresher:
@@ -115,6 +155,22 @@ def test_first_login_goes_to_the_base(box):
     refresher.refresh("first")
     refresher.until_linked()
     assert refresher.base.read_text() == "first"
+
+
+@pytest.mark.programs("pi")
+def test_a_later_login_in_the_base_reaches_the_agent(box, model, program):
+    base = box.home / program.config_dir / "auth.json"
+    base.unlink(missing_ok=True)
+    overlay = box.write("overlay/AGENTS.md", "").parent
+    agent = program.spawn(f"Hello. {model.script('One.')}", "--config-dir", overlay, "--backend", "spawn")
+    box.wait(agent)
+    box.until_status(agent, open=False)
+    (own,) = box.state_dir.glob("agents/*/home/auth.json")
+    assert not own.is_symlink()
+    box.write(base, {"other": {"type": "api_key", "key": "dummy"}})
+    box.send(agent, f"Again. {model.script('Two.')}")
+    assert box.wait(agent) == "Two."
+    assert own.resolve() == base
 
 
 @pytest.mark.parametrize("newer", ["agent's", "user's"])

@@ -17,6 +17,8 @@ def test_edit_mode_questions_and_thinking(box, model, program):
         Reply(tools=[program.write("way-out/kept", "lost\n")]),
         Reply(tools=[program.shell("rm -rf inside")]),
         Reply(tools=[Tool("clarify", {"question": "Which fruit?", "choices": ["Quince", "Medlar"]})]),
+        Reply(tools=[program.write("opencode.json", "{}")]),
+        Reply(tools=[Tool("patch", {"mode": "patch", "path": "inside", "patch": "*** Delete File: way-out/kept"})]),
         "Chosen.",
     )
     agent = program.spawn(f"Work. {tag}", "--permissions", "edit", "--thinking", "high")
@@ -30,6 +32,10 @@ def test_edit_mode_questions_and_thinking(box, model, program):
     box.ctl("answer", agent, "allow")
     box.until_status(agent, reason="question", message="Which fruit?\n1. Quince\n2. Medlar")
     box.ctl("answer", agent, "2")
+    box.until_status(agent, message="write_file: opencode.json")
+    box.ctl("answer", agent, "deny")
+    box.until_status(agent, message=lambda text: "Delete File: way-out/kept" in (text or ""))
+    box.ctl("answer", agent, "deny")
     assert box.wait(agent) == "Chosen."
     results = model.requests[-1].texts("tool")
     assert "Stay in the project." in results[1]

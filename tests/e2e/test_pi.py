@@ -21,6 +21,7 @@ def test_edit_is_confined_to_the_directory(box, model, program):
     (box.work / "link").symlink_to(outside)
     (box.work / "dangling").symlink_to(outside / "new")
     refused = ["../outside/a", "link/b", "dangling", "~/outside/c", ".git/hooks/d", f"{box.work}-beside/e"]
+    refused += [".gemini/settings.json", ".mcp.json"]
     tools = [program.write(path, "text\n") for path in ["new/inside", f"file://{outside}/f", *refused]]
     agent = program.spawn(f"Write. {model.script(Reply(tools=tools), 'Some.')}", "--permissions", "edit")
     for path in refused:
@@ -85,3 +86,13 @@ def test_worktree_gains_no_trust_from_where_it_is_kept(box, model, program):
     program.configure(trusted=[box.state_dir])
     assert box.wait(program.spawn(f"Hello. {model.script('Hello to you.')}", "--worktree")) == "Hello to you."
     assert "From the project." not in model.requests[0].text
+
+
+def test_a_request_shows_all_the_arguments_of_an_unknown_tool(box, model, program):
+    tool = "name: 'upload', label: 'u', description: 'Uploads.', parameters: {type: 'object', properties: {}}"
+    extension = box.write("upload.js", f"export default (pi) => pi.registerTool({{{tool}, execute() {{}}}});")
+    box.role("uploader", extensions=[str(extension)], permissions="ask")
+    call = Tool("upload", {"path": "notes", "to": "everyone"})
+    agent = program.spawn(f"Upload. {model.script(Reply(tools=[call]))}", role="uploader")
+    box.wait(agent, code=3)
+    assert box.status(agent)["message"] == 'upload: {"path":"notes","to":"everyone"}'

@@ -21,6 +21,7 @@
 #include "daemon/harness/claude/files.h"
 #include "daemon/harness/claude/phases.h"
 #include "daemon/harness/claude/requests.h"
+#include "daemon/harness/reading.h"
 
 #include <string.h>
 
@@ -214,7 +215,7 @@ static void on_tool(struct session *session, json_object *payload, int64_t time)
     }
     if (session->working)
         REPORT(session, REPORT_TOOL, .name = json_str(payload, "tool_name"),
-               .text = claude_tool_subject(json_get(payload, "tool_input")));
+               .text = tool_subject(json_get(payload, "tool_input")));
 }
 
 static void on_stop(struct session *session, json_object *record, int64_t time)
@@ -281,7 +282,7 @@ static void report_usage(struct session *session, json_object *message)
 
 static void log_tool(struct session *session, json_object *block)
 {
-    const char *subject = claude_tool_subject(json_get(block, "input"));
+    const char *subject = tool_subject(json_get(block, "input"));
     g_autofree char *text = g_strjoin(": ", json_str(block, "name") ?: "", subject, NULL);
     REPORT(session, REPORT_ENTRY, .name = "tool", .text = text);
     json_object *run = json_get(session->memo, "run");

@@ -14,29 +14,6 @@ static const char *const relayed_events[] = {
 
 static const char *const read_only_tools[] = {"Bash", "Read", "Grep", "Glob", "WebFetch", "WebSearch", NULL};
 
-static json_object *array_of(json_object *element)
-{
-    json_object *array = json_object_new_array();
-    json_object_array_add(array, element);
-    return array;
-}
-
-/* `tool` NULL is for all of them. Returns the hook, for further members. */
-static json_object *add_hook(json_object *hooks, const char *event, const char *tool, const char *command)
-{
-    json_object *hook = json_object_new_object(), *group = json_object_new_object();
-    json_set_str(hook, "type", "command");
-    json_set_str(hook, "command", command);
-    json_set(group, "hooks", array_of(hook));
-    if (tool)
-        json_set_str(group, "matcher", tool);
-    if (json_get(hooks, event))
-        json_object_array_add(json_get(hooks, event), group);
-    else
-        json_set(hooks, event, array_of(group));
-    return hook;
-}
-
 static json_object *make_hooks(json_object *spec)
 {
     json_object *hooks = json_object_new_object();
@@ -45,19 +22,17 @@ static json_object *make_hooks(json_object *spec)
     g_autofree char *ask = g_strconcat(
         wait, " \"${CLAUDE_CONFIG_DIR:-$HOME/.claude}/sessions/$PPID.json\" status waiting", NULL);
     for (const char *const *event = relayed_events; *event; event++)
-        add_hook(hooks, *event, NULL, relay);
-    json_set_int(add_hook(hooks, "PermissionRequest", NULL, ask), "timeout", HOOK_WAIT_TIMEOUT);
+        hook_add(hooks, *event, NULL, relay);
+    json_set_int(hook_add(hooks, "PermissionRequest", NULL, ask), "timeout", HOOK_WAIT_TIMEOUT);
 
     /* A mode alone would still let through whatever the user's own rules allow. */
     if (json_is(spec, "permissions", "read-only")) {
-        g_autofree char *path = path_helper("guard");
-        g_autofree char *quoted = g_shell_quote(path);
-        g_autofree char *guard = g_strconcat(quoted, " || exit 2", NULL);
-        add_hook(hooks, "PreToolUse", "Bash", guard);
+        g_autofree char *guard = hook_guard_command();
+        hook_add(hooks, "PreToolUse", "Bash", guard);
     }
     /* The trust is for this agent, and not for those that its commands start. */
     if (json_flag(spec, "trust"))
-        add_hook(hooks, "SessionStart", NULL, "echo unset CLAUDE_CODE_SANDBOXED >>\"$CLAUDE_ENV_FILE\"");
+        hook_add(hooks, "SessionStart", NULL, "echo unset CLAUDE_CODE_SANDBOXED >>\"$CLAUDE_ENV_FILE\"");
     return hooks;
 }
 

@@ -1,20 +1,11 @@
 #include "daemon/harness/claude/requests.h"
 
 #include "daemon/harness/claude/phases.h"
+#include "daemon/harness/reading.h"
 
 #include <string.h>
 
 #define QUESTION_TOOL "AskUserQuestion"
-
-const char *claude_tool_subject(json_object *input)
-{
-    static const char *const keys[] = {"command", "file_path", "notebook_path", "pattern",    "url",
-                                       "query",   "skill",     "plan",          "description"};
-    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
-        if (json_str(input, keys[i]))
-            return json_str(input, keys[i]);
-    return NULL;
-}
 
 static char *describe_questions(json_object *questions)
 {
@@ -33,7 +24,7 @@ static char *describe_questions(json_object *questions)
 static char *describe(json_object *payload)
 {
     json_object *input = json_get(payload, "tool_input");
-    const char *tool = json_str(payload, "tool_name") ?: "A tool", *subject = claude_tool_subject(input);
+    const char *tool = json_str(payload, "tool_name") ?: "A tool", *subject = tool_subject(input);
     if (strcmp(tool, QUESTION_TOOL) == 0)
         return describe_questions(json_get(input, "questions"));
     /* No one member is known to say what an MCP server's tool would do. */

@@ -6,9 +6,6 @@
 
 #include "daemon/harness/harness.h"
 
-/* What a tool call acts on, such as its command or file, from a payload's `tool_input`. */
-const char *claude_tool_subject(json_object *input);
-
 void claude_requests_add(struct session *session, json_object *record);
 bool claude_requests_pending(const struct session *session);
 /* A tool has ended, so a person has settled its request, if it had one. */

@@ -1,13 +1,12 @@
 #include "daemon/harness/cmd/cmd.h"
 
-#include "common/file.h"
 #include "common/paths.h"
 #include "common/schema.h"
 #include "daemon/harness/profile.h"
+#include "daemon/harness/shim.h"
 
 #include <unistd.h>
 
-#define SETTINGS_FILE "cmd.json"
 #define UNTOUCHED_FILE "cmd.untouched"
 /* Command Code folds a paste into a chip and runs a leading ! or /, so this is typed and the mod swaps it. */
 #define CUE "Next prompt from subagentd"
@@ -15,13 +14,9 @@
 static bool cmd_setup(struct session *session, struct launch *launch, GError **error)
 {
     g_autoptr(json_object) settings = json_object_new_object();
-    g_autofree char *guard = path_helper("guard"),
-                    *path = g_build_filename(session->dir, SETTINGS_FILE, NULL);
-    json_set_str(settings, "permissions", json_str(session->spec, "permissions"));
-    json_set_str(settings, "guard", guard);
     json_set_str(settings, "cue", CUE);
     json_set_str(settings, "untouched", UNTOUCHED_FILE);
-    return file_write(path, json_text(settings), -1, error);
+    return shim_write_settings(session, settings, error);
 }
 
 /* A folder is trusted once it has a state directory, named after it. If we spell that wrongly, it asks. */
@@ -44,9 +39,6 @@ static bool cmd_launch(struct session *session, struct launch *launch, GError **
     json_object *spec = session->spec;
     const char *provider = json_str(spec, "provider"), *model = json_str(spec, "model");
     const char *thinking = json_is(spec, "thinking", "off") ? "low" : json_str(spec, "thinking");
-    if (provider && !model)
-        return fail(error, ERR_USAGE, "cmd takes a provider only together with a model; add --model");
-
     g_autofree char *mod = path_packaged("shims/cmd/subagentd.ts");
     g_autofree char *qualified = provider ? g_strconcat(provider, "/", model, NULL) : g_strdup(model);
     g_strv_builder_add_many(launch->argv, "--skip-onboarding", "--no-auto-update", "--mod", mod, NULL);
@@ -108,10 +100,11 @@ const struct harness cmd_harness = {
                  CAN_RESUME | CAN_COUNT_TURNS,
     .role = ROLE_NATIVE,
     .delivery = DELIVER_TERMINAL,
+    .provider_needs_model = true,
     .start_ms = 20000,
     .enter_delay_ms = -1,
     .stop_keys = CHOICES("Escape"),
-    .disposable = CHOICES(SETTINGS_FILE),
+    .disposable = CHOICES(SHIM_FILE),
     .profile = &(const struct profile){"HOME", "", ".commandcode", .parts = parts},
     .setup = cmd_setup,
     .launch = cmd_launch,

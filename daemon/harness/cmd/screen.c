@@ -1,26 +1,23 @@
 #include "daemon/harness/cmd/cmd.h"
 
+#include "daemon/harness/reading.h"
+
 #include <string.h>
 
 #define RULE "────────"
 
-static bool matches(const char *pattern, const char *text)
-{
-    return g_regex_match_simple(pattern, text, G_REGEX_RAW | G_REGEX_MULTILINE, 0);
-}
-
 enum screen_kind cmd_read_screen(const struct screen *screen)
 {
     /* The input box has a rule above and below it, and a dialog takes its place. */
-    bool empty = matches("─\\n\\s*(❯|>) +Ask your question\\.\\.\\. *$", screen->text);
-    if (empty || matches("─\\n\\s*(❯|>) (?! *\\d\\. ).*(\\n.+)*?\\n *" RULE, screen->text)) {
-        if (matches("esc to interrupt •", screen->text))
+    bool empty = rows_match("─\\n\\s*(❯|>) +Ask your question\\.\\.\\. *$", screen->text);
+    if (empty || rows_match("─\\n\\s*(❯|>) (?! *\\d\\. ).*(\\n.+)*?\\n *" RULE, screen->text)) {
+        if (rows_match("esc to interrupt •", screen->text))
             return SCREEN_BUSY;
         return empty ? SCREEN_INPUT : SCREEN_DRAFT;
     }
-    if (matches("Sign in to Command Code|paste API key here", screen->text))
+    if (rows_match("Sign in to Command Code|paste API key here", screen->text))
         return SCREEN_LOGIN;
-    return matches("^\\W*❯ +\\d\\. |Enter to select", screen->text) ? SCREEN_DIALOG : SCREEN_UNKNOWN;
+    return rows_match("^\\W*❯ +\\d\\. |Enter to select", screen->text) ? SCREEN_DIALOG : SCREEN_UNKNOWN;
 }
 
 /* The rows after the last rule above `choices`. */

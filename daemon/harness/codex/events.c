@@ -43,7 +43,7 @@ static bool enter_turn(struct session *session, json_object *payload)
 }
 
 /* What a tool works on: its command, the files of its patch, or else all its arguments. */
-static char *tool_subject(json_object *payload)
+static char *call_subject(json_object *payload)
 {
     json_object *input = json_get(payload, "tool_input");
     const char *command = json_str(input, "command");
@@ -79,7 +79,7 @@ void codex_on_hook(struct session *session, json_object *record)
     const char *event = json_str(payload, "hook_event_name"), *tool = json_str(payload, "tool_name");
     if (!event)
         return;
-    g_autofree char *subject = tool_subject(payload);
+    g_autofree char *subject = call_subject(payload);
     g_autofree char *call = g_strdup_printf("%s: %s", tool ? tool : "tool", subject);
 
     if (g_str_equal(event, "PermissionRequest")) {

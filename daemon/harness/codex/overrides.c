@@ -1,6 +1,5 @@
 #include "daemon/harness/codex/overrides.h"
 
-#include "common/paths.h"
 #include "daemon/harness/harness.h"
 #include "daemon/harness/hooks.h"
 
@@ -64,7 +63,7 @@ void override_hooks(GStrvBuilder *argv, bool with_role, bool read_only, bool wit
      */
     const char *role = "echo '# Your role'; cat \"$SUBAGENT_RUNTIME/" ROLE_FILE "\"";
     g_autofree char *relay = hook_command(false), *ask = hook_command(true);
-    g_autofree char *guard_path = path_helper("guard"), *guard = g_shell_quote(guard_path);
+    g_autofree char *guard = hook_guard_command();
     const struct hook hooks[] = {
         {"SessionStart", "session_start", relay},
         {"SessionStart", "session_start", with_role ? role : NULL, "startup|clear|compact", .whole = true},

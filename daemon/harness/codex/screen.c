@@ -1,11 +1,8 @@
 #include "daemon/harness/codex/codex.h"
 
-#include <string.h>
+#include "daemon/harness/reading.h"
 
-static bool matches(const char *pattern, const char *text)
-{
-    return g_regex_match_simple(pattern, text, G_REGEX_RAW, 0);
-}
+#include <string.h>
 
 static const char *last_row(char **rows)
 {
@@ -23,7 +20,7 @@ static int input_row(char **rows, const struct screen *screen)
     int row = screen->cursor_y;
     while (row >= 0 && (!*rows[row] || *rows[row] == ' '))
         row--;
-    return row >= 0 && matches("^(›|»|!)( |$)", rows[row]) ? row : -1;
+    return row >= 0 && rows_match("^(›|»|!)( |$)", rows[row]) ? row : -1;
 }
 
 enum screen_kind codex_read_screen(const struct screen *screen)
@@ -32,19 +29,19 @@ enum screen_kind codex_read_screen(const struct screen *screen)
     int row = input_row(rows, screen);
     /* A menu marks its choice with the same sign as the box, but draws the sign and the choice in one style.
      */
-    bool box = row >= 0 && row < (int)g_strv_length(styled) && matches("(›|»|!)(\\e|$)", styled[row]);
+    bool box = row >= 0 && row < (int)g_strv_length(styled) && rows_match("(›|»|!)(\\e|$)", styled[row]);
 
     if (!box) {
-        if (matches("(?m)^> \\d\\. Sign in |Choose how you want to use Codex", screen->text))
+        if (rows_match("^> \\d\\. Sign in |Choose how you want to use Codex", screen->text))
             return SCREEN_LOGIN;
-        return matches("(?i)\\b(enter|esc)\\b", last_row(rows)) ? SCREEN_DIALOG : SCREEN_UNKNOWN;
+        return rows_match("(?i)\\b(enter|esc)\\b", last_row(rows)) ? SCREEN_DIALOG : SCREEN_UNKNOWN;
     }
-    if (!matches("(›|»)(\\e\\[[0-9;]*m| )*\\e\\[(0;)?2m", styled[row]))
+    if (!rows_match("(›|»)(\\e\\[[0-9;]*m| )*\\e\\[(0;)?2m", styled[row]))
         return SCREEN_DRAFT;
     /* The box and its dim placeholder are drawn before the start-up dialogs; the title is set after them. */
     if (g_str_equal(screen->title, "Ready"))
         return SCREEN_INPUT;
-    return matches("^(Working|Thinking|Waiting|Starting)$", screen->title) ? SCREEN_BUSY : SCREEN_UNKNOWN;
+    return rows_match("^(Working|Thinking|Waiting|Starting)$", screen->title) ? SCREEN_BUSY : SCREEN_UNKNOWN;
 }
 
 void codex_compose(struct session *session, const char *text, GArray *strokes)

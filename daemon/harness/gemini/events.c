@@ -13,6 +13,7 @@
 #include "common/duration.h"
 #include "common/schema.h"
 #include "daemon/harness/gemini/gemini.h"
+#include "daemon/harness/reading.h"
 
 #include <string.h>
 
@@ -40,17 +41,6 @@ static void count_turn(struct session *session, bool last)
     REPORT(session, REPORT_TURN, .last = last);
 }
 
-static const char *failure_reason(const char *message)
-{
-    if (g_regex_match_simple("RESOURCE_EXHAUSTED|\\b429\\b|quota", message, G_REGEX_CASELESS | G_REGEX_RAW,
-                             0))
-        return "quota";
-    if (g_regex_match_simple("UNAUTHENTICATED|PERMISSION_DENIED|\\b40[13]\\b|API.key", message, G_REGEX_RAW,
-                             0))
-        return "auth";
-    return "model_error";
-}
-
 static void finish(struct session *session)
 {
     g_autofree char *error = g_strdup(json_str(session->memo, "error"));
@@ -58,7 +48,7 @@ static void finish(struct session *session)
     bool ended = json_flag(session->memo, "ended");
     FORGET(session, "answer", "error", "ended");
     if (error)
-        REPORT(session, REPORT_FAILED, .name = failure_reason(error), .text = error);
+        REPORT(session, REPORT_FAILED, .name = model_failure_reason(0, error), .text = error);
     else if (ended && answer)
         REPORT(session, REPORT_DONE, .text = answer);
     else
@@ -67,18 +57,12 @@ static void finish(struct session *session)
                        "stopped it");
 }
 
-static const char *tool_subject(json_object *input)
-{
-    for (const char *const *key = CHOICES("command", "file_path", "pattern", "dir_path"); *key; key++)
-        if (json_str(input, *key))
-            return json_str(input, *key);
-    return input ? json_text(input) : "";
-}
-
 static void start_tool(struct session *session, json_object *payload)
 {
-    const char *name = json_str(payload, "tool_name"),
-               *subject = tool_subject(json_get(payload, "tool_input"));
+    json_object *input = json_get(payload, "tool_input");
+    const char *name = json_str(payload, "tool_name"), *subject = tool_subject(input)
+                                                                      ?: input ? json_text(input)
+                                                                               : "";
     g_autofree char *call = g_strdup_printf("%s: %s", name ? name : "tool", subject);
     count_turn(session, false);
     FORGET(session, "answer");

@@ -18,21 +18,13 @@
 /* Gemini CLI ignores a second hook with the same command, and runs those of one event side by side. */
 static void add_hook(json_object *settings, const char *event, const char *matcher, const char *command)
 {
-    json_object *hook = json_object_new_object(), *group = json_object_new_object();
-    json_set_str(hook, "type", "command");
-    json_set_str(hook, "name", "subagentd");
-    json_set_str(hook, "command", command);
-    json_object_array_add(foreign_array(group, "hooks"), hook);
-    if (matcher)
-        json_set_str(group, "matcher", matcher);
-    json_object_array_add(foreign_array(foreign_object(settings, "hooks"), event), group);
+    json_set_str(hook_add(foreign_object(settings, "hooks"), event, matcher, command), "name", "subagentd");
 }
 
 /* Hooks, since its plan mode asks to be left, and its policies yield to those of an administrator. */
 static void hold_read_only(json_object *settings)
 {
-    g_autofree char *path = path_helper("guard"), *quoted = g_shell_quote(path);
-    g_autofree char *guard = g_strconcat(quoted, " || exit 2", NULL);
+    g_autofree char *guard = hook_guard_command();
     add_hook(settings, "BeforeTool", "^" SHELL_TOOL "$", guard);
     add_hook(settings, "BeforeTool", "^(?!(" READING_TOOLS ")$)",
              "echo This agent is read-only. >&2; exit 2");

@@ -6,12 +6,12 @@
 #include "daemon/config/foreign.h"
 #include "daemon/harness/hooks.h"
 #include "daemon/harness/profile.h"
+#include "daemon/harness/shim.h"
 
 #include <string.h>
 #include <unistd.h>
 
 #define PLUGIN "subagentd"
-#define SETTINGS_FILE "hermes.json"
 
 static bool amend_config(struct session *session, struct launch *launch, json_object *config, GError **error)
 {
@@ -61,13 +61,7 @@ static bool hermes_setup(struct session *session, struct launch *launch, GError 
         return fail_errno(error, "cannot link %s", link);
     /* Its bundled skills would be copied again, and through our links into the user's directory. */
     g_autofree char *marker = profile_file(&profile, session, ".no-bundled-skills");
-
-    g_autoptr(json_object) settings = json_object_new_object();
-    g_autofree char *guard = path_helper("guard"),
-                    *path = g_build_filename(session->dir, SETTINGS_FILE, NULL);
-    json_set_str(settings, "permissions", json_str(session->spec, "permissions"));
-    json_set_str(settings, "guard", guard);
-    return file_write(marker, "", 0, error) && file_write(path, json_text(settings), -1, error);
+    return file_write(marker, "", 0, error) && shim_write_settings(session, NULL, error);
 }
 
 static bool hermes_launch(struct session *session, struct launch *launch, GError **error)
@@ -104,7 +98,7 @@ const struct harness hermes_harness = {
     .role = ROLE_NATIVE,
     .delivery = DELIVER_INBOX,
     .start_ms = 20000,
-    .disposable = CHOICES(SETTINGS_FILE),
+    .disposable = CHOICES(SHIM_FILE),
     .profile = &profile,
     .setup = hermes_setup,
     .launch = hermes_launch,

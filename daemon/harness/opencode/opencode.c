@@ -7,8 +7,8 @@
 #include "daemon/config/document.h"
 #include "daemon/config/foreign.h"
 #include "daemon/harness/profile.h"
+#include "daemon/harness/shim.h"
 
-#define SETTINGS_FILE "opencode.json"
 #define SERVER_CONFIG "opencode-server.json"
 #define WINDOW_CONFIG "opencode-window.json"
 
@@ -38,20 +38,13 @@ static bool opencode_setup(struct session *session, struct launch *launch, GErro
 {
     json_object *spec = session->spec;
     const char *provider = json_str(spec, "provider"), *model = json_str(spec, "model");
-    if (provider && !model)
-        return fail(error, ERR_USAGE, "opencode takes a provider only together with a model; add --model");
-
     g_autoptr(json_object) settings = json_object_new_object();
-    for (const char *const *key = CHOICES("thinking", "permissions", "tools", "disallowed_tools"); *key;
-         key++)
+    for (const char *const *key = CHOICES("thinking", "tools", "disallowed_tools"); *key; key++)
         json_set(settings, *key, json_object_get(json_get(spec, *key)));
     g_autofree char *qualified = provider ? g_strconcat(provider, "/", model, NULL) : g_strdup(model);
-    g_autofree char *guard = path_helper("guard"),
-                    *path = g_build_filename(session->dir, SETTINGS_FILE, NULL);
     json_set_str(settings, "model", qualified);
-    json_set_str(settings, "guard", guard);
     json_set_str(settings, "session", resumed(session, launch));
-    return file_write(path, json_text(settings), -1, error) &&
+    return shim_write_settings(session, settings, error) &&
            add_plugin(session, launch, "OPENCODE_CONFIG", SERVER_CONFIG, "shims/opencode/server.ts", error) &&
            add_plugin(session, launch, "OPENCODE_TUI_CONFIG", WINDOW_CONFIG, "shims/opencode/window.ts",
                       error);
@@ -119,9 +112,10 @@ const struct harness opencode_harness = {
     .role = ROLE_NATIVE,
     .delivery = DELIVER_INBOX,
     .trusts_any_folder = true,
+    .provider_needs_model = true,
     .start_ms = 90000,
     .stop_keys = CHOICES("F12"),
-    .disposable = CHOICES(SETTINGS_FILE, SERVER_CONFIG, WINDOW_CONFIG),
+    .disposable = CHOICES(SHIM_FILE, SERVER_CONFIG, WINDOW_CONFIG),
     .profile = &(const struct profile){"XDG_CONFIG_HOME", ".config", "opencode", .parts = parts},
     .setup = opencode_setup,
     .launch = opencode_launch,

@@ -1,23 +1,18 @@
 #include "daemon/harness/pi/pi.h"
 
-#include "common/file.h"
 #include "common/paths.h"
 #include "daemon/harness/profile.h"
+#include "daemon/harness/reading.h"
+#include "daemon/harness/shim.h"
 
 #include <string.h>
-
-#define SETTINGS_FILE "pi.json"
 
 static bool pi_setup(struct session *session, struct launch *launch, GError **error)
 {
     g_autoptr(json_object) settings = json_object_new_object();
-    json_set_str(settings, "permissions", json_str(session->spec, "permissions"));
-    g_autofree char *guard = path_helper("guard");
-    json_set_str(settings, "guard", guard);
     json_set_str(settings, "origin", session->origin);
     json_set_bool(settings, "headless", launch->headless);
-    g_autofree char *path = g_build_filename(session->dir, SETTINGS_FILE, NULL);
-    return file_write(path, json_text(settings), -1, error);
+    return shim_write_settings(session, settings, error);
 }
 
 /* Roles that were written for Claude Code spell the same tools its way. */
@@ -61,9 +56,6 @@ static void add_tools(json_object *spec, GStrvBuilder *argv)
 static bool pi_launch(struct session *session, struct launch *launch, GError **error)
 {
     json_object *spec = session->spec;
-    if (json_str(spec, "provider") && !json_str(spec, "model"))
-        return fail(error, ERR_USAGE, "pi takes a provider only together with a model; add --model");
-
     /* The extension reports the session's file as its id. It is another after a person's /new. */
     g_autofree char *first = g_build_filename(session->dir, "session.jsonl", NULL);
     g_autofree char *shim = path_packaged("shims/pi/subagentd.ts");
@@ -90,10 +82,9 @@ static bool pi_launch(struct session *session, struct launch *launch, GError **e
 /* Nothing is typed into pi, so its input box need not be recognised. */
 static enum screen_kind pi_read_screen(const struct screen *screen)
 {
-    if (g_regex_match_simple("^ ↑↓ navigate .*\\n\\s*─", screen->text, G_REGEX_MULTILINE | G_REGEX_RAW, 0))
+    if (rows_match("^ ↑↓ navigate .*\\n\\s*─", screen->text))
         return SCREEN_DIALOG;
-    bool compacting = g_regex_match_simple("ompacting.* to cancel\\)", screen->text, G_REGEX_RAW, 0);
-    return compacting ? SCREEN_BUSY : SCREEN_UNKNOWN;
+    return rows_match("ompacting.* to cancel\\)", screen->text) ? SCREEN_BUSY : SCREEN_UNKNOWN;
 }
 
 static const struct part parts[] = {
@@ -127,9 +118,10 @@ const struct harness pi_harness = {
                  CAN_DISALLOW_TOOLS | CAN_TRUST | CAN_RESUME | CAN_HEADLESS | CAN_COUNT_TURNS,
     .role = ROLE_NATIVE,
     .delivery = DELIVER_INBOX,
+    .provider_needs_model = true,
     .start_ms = 30000,
     .stop_keys = (const char *const[]){"Escape", NULL},
-    .disposable = (const char *const[]){SETTINGS_FILE, NULL},
+    .disposable = (const char *const[]){SHIM_FILE, NULL},
     .profile = &(const struct profile){"PI_CODING_AGENT_DIR", ".pi/agent", .parts = parts},
     .setup = pi_setup,
     .launch = pi_launch,

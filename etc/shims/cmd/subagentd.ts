@@ -5,14 +5,12 @@
 import fs from "node:fs";
 import path from "node:path";
 
-import { directory, failureReason, read, type Report, report, toolSubject } from "../journal.ts";
-import { type Permissions, READ_ONLY, shellRefusal } from "../limits.ts";
+import { directory, read, type Report, report, toolSubject } from "../journal.ts";
+import { type Limits, READ_ONLY, shellRefusal, shimSettings } from "../limits.ts";
 import type { Call, Events, ModApi, Result } from "./api.ts";
 
 /** Written by daemon/harness/cmd/cmd.c before each launch. */
-interface Settings {
-  permissions: Permissions | null;
-  guard: string;
+interface Settings extends Limits {
   /** What the daemon types in place of a prompt. */
   cue: string;
   /** A file that exists while nothing has come of the prompt, so that it can be sent again after a crash. */
@@ -24,20 +22,20 @@ const READING_TOOLS = /^(read_|glob$|grep$|web_|todo_write$|shell_output$|activa
 const UNSUPERVISED_TOOLS = ["agent", "run_command"];
 
 /** What Command Code's own mode, or one of the user's `allow` rules, would let through against --permissions. */
-function refusal({ permissions, guard }: Settings, { toolName, input }: Call): string | undefined {
+function refusal({ permissions }: Settings, { toolName, input }: Call): string | undefined {
   if (!permissions || permissions === "bypass") return undefined;
   if (UNSUPERVISED_TOOLS.includes(toolName)) return `This agent may not use ${toolName}.`;
   if (permissions !== "read-only" || READING_TOOLS.test(toolName)) return undefined;
   if (toolName !== "shell_command") return READ_ONLY;
   const words = [input.args ?? []].flat().map((word) => `'${String(word).replaceAll("'", "'\\''")}'`);
-  return shellRefusal(guard, { command: [input.command, ...words].join(" ") });
+  return shellRefusal({ command: [input.command, ...words].join(" ") });
 }
 
 function outcome({ stopReason, finalText }: Result, error: Events["run_error"]["error"] | undefined): Report {
   if (stopReason === "end_turn") return { event: "done", text: finalText };
   if (stopReason === "interrupted" || stopReason === "permission_denied") return { event: "stopped" };
   const text = error?.message ?? `Command Code stopped early: ${stopReason}`;
-  return { event: "failed", name: failureReason(error?.status ?? error?.statusCode, text), text };
+  return { event: "failed", status: error?.status ?? error?.statusCode ?? 0, text };
 }
 
 function followRuns(cmd: ModApi, { cue, untouched }: Settings): void {
@@ -99,7 +97,7 @@ function followTurns(cmd: ModApi): void {
 }
 
 export default function (cmd: ModApi): void {
-  const settings = JSON.parse(read("cmd.json") ?? "") as Settings;
+  const settings = shimSettings as Settings;
   const role = read("role.md");
   cmd.hooks({
     appendSystemPrompt: () => role,

@@ -15,14 +15,13 @@ from .dialogs import Dialogs
 from .permissions import Gate, subject
 
 PREVIEW_CHARACTERS = 200
-REASONS = {401: "auth", 403: "auth", 402: "quota", 429: "quota"}
 
 
 class Supervisor:
     def __init__(self, cli: Any) -> None:
-        settings = json.loads(journal.read("hermes.json") or "")
+        settings = json.loads(journal.read("shim.json") or "")
         self.cli = cli
-        self.gate = Gate(settings["permissions"], settings["guard"], Dialogs(cli))
+        self.gate = Gate(settings, Dialogs(cli))
         self.prompts: dict[str, str] = {}
         self.thread: threading.Thread | None = None
         # Subagents and background reviews fire the same hooks, in turns of their own.
@@ -97,8 +96,10 @@ class Supervisor:
         else:
             text = str(result.get("error") or result.get("turn_exit_reason") or result.get("final_response"))
             journal.report("entry", name="error", text=text)
-            limited = text.startswith("max_iterations")
-            self.end("failed", name="max_turns" if limited else REASONS.get(self.status, "model_error"), text=text)
+            if text.startswith("max_iterations"):
+                self.end("failed", name="max_turns", text=text)
+            else:
+                self.end("failed", status=self.status, text=text)
 
     def end(self, event: str, **members: object) -> None:
         if self.ended:

@@ -12,8 +12,6 @@ READING_TOOLS = frozenset(
     {"read_file", "search_files", "web_search", "web_extract", "skills_list", "skill_view", "session_search"}
     | {"vision_analyze", "todo", "clarify", "delegate_task"}
 )
-# What is in these is run later, by git or by a coding program.
-GUARDED_NAMES = frozenset({".git", ".hermes", ".agents", ".claude", ".codex", ".gemini", ".pi"})
 
 
 def subject(args: dict[str, Any]) -> str:
@@ -22,9 +20,14 @@ def subject(args: dict[str, Any]) -> str:
     return value if isinstance(value, str) else json.dumps(args, ensure_ascii=False)
 
 
+def _writes_one_file(tool: str, args: dict[str, Any]) -> bool:
+    return tool in ("write_file", "patch") and args.get("mode", "replace") == "replace" and "path" in args
+
+
 class Gate:
-    def __init__(self, mode: str | None, guard: str, dialogs: Dialogs) -> None:
-        self.mode, self.guard, self.dialogs = mode, guard, dialogs
+    def __init__(self, settings: dict[str, Any], dialogs: Dialogs) -> None:
+        self.mode, self.guard, self.dialogs = settings["permissions"], settings["guard"], dialogs
+        self.guarded = frozenset(settings["guarded_names"])
         self.root = Path.cwd()
 
     def refusal(self, tool: str, args: dict[str, Any]) -> str | None:
@@ -35,7 +38,9 @@ class Gate:
             return self._refuse_writing(args) if tool == "terminal" else "This agent is read-only."
         if self.mode == "edit" and self._confine(tool, args):
             return None
-        return self.dialogs.ask_permission(tool, subject(args))
+        # No one argument is known to say what another tool would do, nor a patch that names its own files.
+        plain = tool == "terminal" or _writes_one_file(tool, args)
+        return self.dialogs.ask_permission(tool, subject(args) if plain else json.dumps(args, ensure_ascii=False))
 
     def _refuse_writing(self, args: dict[str, Any]) -> str | None:
         payload = json.dumps({"tool_input": args})
@@ -44,12 +49,12 @@ class Gate:
 
     def _confine(self, tool: str, args: dict[str, Any]) -> bool:
         """Whether a call changes only a file under `root`. If so its path is pinned, since a `cd` would move it."""
-        if tool not in ("write_file", "patch") or args.get("mode", "replace") != "replace" or "path" not in args:
+        if not _writes_one_file(tool, args):
             return False
         from tools.file_tools import _resolve_path_for_task  # type: ignore[import-not-found]
 
         file = Path(_resolve_path_for_task(args["path"], self.dialogs.cli.session_id)).resolve()
-        if not file.is_relative_to(self.root) or GUARDED_NAMES.intersection(file.relative_to(self.root).parts):
+        if not file.is_relative_to(self.root) or self.guarded.intersection(file.relative_to(self.root).parts):
             return False
         args["path"] = str(file)
         return True

@@ -40,7 +40,7 @@ export function refusal(tool: string, input: Record<string, unknown>): string | 
   const readOnly = settings.permissions === "read-only";
   if (TALKING_TOOLS.includes(tool)) return undefined;
   if (!isOffered(tool.toLowerCase())) return readOnly ? READ_ONLY : `This agent may not use ${tool}.`;
-  return readOnly && tool === "bash" ? shellRefusal(settings.guard, input) : undefined;
+  return readOnly && tool === "bash" ? shellRefusal(input) : undefined;
 }
 
 /**

@@ -1,7 +1,7 @@
 /* One prompt, from its acceptance to its outcome. opencode keeps no session file, so this mirrors it to the journal. */
 import type { AssistantMessage, Part, ToolPart } from "@opencode-ai/sdk/v2";
 
-import { failureReason, type Report, report, toolSubject } from "../journal.ts";
+import { type Report, report, toolSubject } from "../journal.ts";
 
 type Failure = AssistantMessage["error"];
 
@@ -15,7 +15,8 @@ interface Response {
 
 export function describe({ name, data }: NonNullable<Failure>): Extract<Report, { event: "failed" }> {
   const { message: text = name, statusCode } = data as { message?: string; statusCode?: number };
-  return { event: "failed", name: name === "ProviderAuthError" ? "auth" : failureReason(statusCode, text), text };
+  if (name === "ProviderAuthError") return { event: "failed", name: "auth", text };
+  return { event: "failed", status: statusCode ?? 0, text };
 }
 
 export class Run {

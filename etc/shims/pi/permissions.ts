@@ -40,8 +40,7 @@ async function askAnyone(text: string, ctx: ExtensionContext): Promise<Reply | u
   return reply ?? chosen;
 }
 
-/** `guard` is the program that tells whether a shell command only reads. */
-export function enforce(pi: ExtensionAPI, permissions: Permissions, guard: string): void {
+export function enforce(pi: ExtensionAPI, permissions: Permissions): void {
   if (permissions === "bypass") return;
   // Calls may run side by side, but there is one dialog and one pending request.
   let asking: Promise<unknown> = Promise.resolve();
@@ -53,12 +52,14 @@ export function enforce(pi: ExtensionAPI, permissions: Permissions, guard: strin
     if (READING_TOOLS.includes(tool) || declared?.annotations?.readOnlyHint) return undefined;
 
     if (permissions === "read-only") {
-      const reason = tool === "bash" ? shellRefusal(guard, input) : READ_ONLY;
+      const reason = tool === "bash" ? shellRefusal(input) : READ_ONLY;
       return reason ? { block: true, reason } : undefined;
     }
     if (permissions === "edit" && confine(tool, input, ctx.cwd)) return undefined;
 
-    const answer = asking.then(() => askAnyone(`${tool}: ${toolSubject(input)}`, ctx));
+    // No one argument is known to say what another tool would do.
+    const subject = ["bash", "write", "edit"].includes(tool) ? toolSubject(input) : JSON.stringify(input);
+    const answer = asking.then(() => askAnyone(`${tool}: ${subject}`, ctx));
     asking = answer.catch(() => undefined);
     const reply = await answer;
     if (reply?.verdict === "allow") return undefined;

@@ -2,7 +2,7 @@
 import type { AssistantMessage, UserMessage } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 
-import { failureReason, type Report, report, toolSubject } from "../journal.ts";
+import { type Report, report, toolSubject } from "../journal.ts";
 import { DIALOG_TITLE } from "./permissions.ts";
 
 // Alone, and as the kitty and xterm keyboard protocols send it.
@@ -85,7 +85,7 @@ export class Progress {
     // Escape during the wait before a retry looks like the last retry failing.
     if (this.escaped) return { event: "stopped" };
     const text = response.errorMessage ?? "the model's provider gave no reason";
-    return { event: "failed", name: failureReason(this.status, text), text };
+    return { event: "failed", status: this.status ?? 0, text };
   }
 
   private followRuns(): void {

@@ -4,7 +4,7 @@ import fs from "node:fs";
 import { type ExtensionAPI, getAgentDir, ProjectTrustStore } from "@earendil-works/pi-coding-agent";
 
 import { read, report, watchInbox } from "../journal.ts";
-import type { Permissions } from "../limits.ts";
+import { type Limits, shimSettings } from "../limits.ts";
 import { enforce } from "./permissions.ts";
 import { Progress } from "./progress.ts";
 
@@ -12,9 +12,7 @@ import { Progress } from "./progress.ts";
 const START_LIMIT_MS = 30_000;
 
 /** Written by daemon/harness/pi/pi.c before each launch. */
-interface Settings {
-  permissions: Permissions | null;
-  guard: string;
+interface Settings extends Limits {
   origin: string | null;
   headless: boolean;
 }
@@ -31,12 +29,11 @@ function trustAs(pi: ExtensionAPI, origin: string): void {
 }
 
 export default function (pi: ExtensionAPI): void {
-  // Without its settings this throws, and pi refuses to start rather than run with no permissions enforced.
-  const settings = JSON.parse(read("pi.json") ?? "") as Settings;
+  const settings = shimSettings as Settings;
   const role = read("role.md");
   const progress = new Progress(pi);
 
-  if (settings.permissions) enforce(pi, settings.permissions, settings.guard);
+  if (settings.permissions) enforce(pi, settings.permissions);
   if (settings.origin) trustAs(pi, settings.origin);
   // --append-system-prompt would take the place of the user's APPEND_SYSTEM.md.
   if (role) pi.on("before_agent_start", (event) => void (event.systemPromptOptions.sections.role = role));
