@@ -46,3 +46,15 @@ void environment_remove(const char *id)
     g_autofree char *path = path_of(id);
     unlink(path);
 }
+
+void environment_remove_drafts(void)
+{
+    g_autoptr(GDir) dir = g_dir_open(path_runtime_dir(), 0, NULL);
+    for (const char *name; dir && (name = g_dir_read_name(dir));) {
+        /* As file_write names them. */
+        if (!g_str_has_suffix(name, "~"))
+            continue;
+        g_autofree char *path = g_build_filename(path_runtime_dir(), name, NULL);
+        unlink(path);
+    }
+}

@@ -130,6 +130,7 @@ static void finish(struct sweep *sweep)
         events_expire(MIN(sweep->before, now_ms() - HOUR));
         store_commit(NULL);
         store_shrink();
+        environment_remove_drafts();
     }
     if (sweep->done)
         sweep->done(sweep->result, sweep->data);

@@ -29,8 +29,10 @@ def test_gc_removes_what_a_killed_spawn_or_removal_left_and_nothing_else(box):
     for agent, name in {unspawned: "role.md", removed: "status.jsonl", unknown: "status.jsonl"}.items():
         box.write(box.state_dir / "agents" / agent / name, "")
         box.write(box.runtime_dir / f"{agent}.env", "TOKEN=secret")
+    draft = box.write(box.runtime_dir / f"{kept}.launch-1.4021~", "TOKEN=secret")
     box.ctl("gc", "--dry-run")
     assert len(list(box.state_dir.glob("agents/*"))) == 4
     box.ctl("gc")
     assert {path.name for path in box.state_dir.glob("agents/*")} == {kept, unknown}
     assert {path.stem for path in box.runtime_dir.glob("*.env")} == {kept, unknown}
+    assert not draft.exists()
