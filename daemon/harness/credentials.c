@@ -9,8 +9,8 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -109,6 +109,20 @@ static bool store(const char *path, const char *bytes, size_t length, GError **e
                                     error);
 }
 
+/* Where `path` leads, even if nothing is there yet. */
+static char *follow_links(const char *path)
+{
+    char *end = g_strdup(path);
+    for (int hops = 0; hops < MAXSYMLINKS; hops++) {
+        g_autofree char *target = g_file_read_link(end, NULL), *dir = g_path_get_dirname(end);
+        if (!target)
+            break;
+        g_free(end);
+        end = g_build_filename(g_path_is_absolute(target) ? "" : dir, target, NULL);
+    }
+    return end;
+}
+
 /* Makes sure that what `file` holds is at the source or beside it. `*blank` is for a file with no login. */
 static bool hand_back(json_object *entry, const char *file, bool *blank, GString *news, GError **error)
 {
@@ -119,10 +133,10 @@ static bool hand_back(json_object *entry, const char *file, bool *blank, GString
     if ((*blank = is_blank(bytes, length)))
         return true;
     /* The source may be a link of the user's own, which is to stay one. */
-    g_autofree char *real = realpath(json_str(entry, "source"), NULL);
-    const char *source = real ? real : json_str(entry, "source");
-    g_autofree char *old = real ? foreign_read(source, &old_length, error) : NULL;
-    if (real && !old)
+    g_autofree char *source = follow_links(json_str(entry, "source"));
+    bool exists = access(source, F_OK) == 0;
+    g_autofree char *old = exists ? foreign_read(source, &old_length, error) : NULL;
+    if (exists && !old)
         return false;
     if (old && old_length == length && memcmp(old, bytes, length) == 0)
         return true;

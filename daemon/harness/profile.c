@@ -8,7 +8,9 @@
 #include "daemon/harness/credentials.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define HOME_DIR "home"
@@ -33,11 +35,12 @@ char *profile_file(const struct profile *profile, const struct session *session,
     return g_build_filename(session->dir, HOME_DIR, profile->subdir ? profile->subdir : "", name, NULL);
 }
 
-/* NULL if there is no such entry, or no `dir`. */
-static char *existing(const char *dir, const char *name)
+/* NULL if there is no such entry, or no `dir`. `flags` are those of fstatat. */
+static char *existing(const char *dir, const char *name, int flags)
 {
     g_autofree char *path = dir ? g_build_filename(dir, name, NULL) : NULL;
-    return path && access(path, F_OK) == 0 ? g_steal_pointer(&path) : NULL;
+    struct stat st;
+    return path && fstatat(AT_FDCWD, path, &st, flags) == 0 ? g_steal_pointer(&path) : NULL;
 }
 
 /* A directory without the links of an earlier launch, whose sources may have gone. */
@@ -114,7 +117,9 @@ static bool merge(struct builder *builder, const struct part *part, const char *
 static bool add_part(struct builder *builder, const struct part *part, GError **error)
 {
     const char *base_dir = part->in_home ? builder->home : builder->base;
-    g_autofree char *base = existing(base_dir, part->name), *overlay = existing(builder->overlay, part->name);
+    g_autofree char *base = existing(base_dir, part->name, 0);
+    /* A broken link must not leave the agent with the base's settings or login in silence. */
+    g_autofree char *overlay = existing(builder->overlay, part->name, AT_SYMLINK_NOFOLLOW);
     g_autofree char *path = g_build_filename(builder->dir, part->name, NULL);
     const char *chosen = overlay ? overlay : base;
     if (part->once && document_exists(path))

@@ -73,6 +73,12 @@ def test_bad_settings_are_refused(box):
     box.wait(agent, code=1)
     assert "overlay/settings.json:2: broken JSON" in box.status(agent)["message"]
 
+    (box.work / "overlay/settings.json").unlink()
+    (box.work / "overlay/settings.json").symlink_to("moved.json")
+    agent = box.spawn("Hello.", "--config-dir", "overlay", harness="pi")
+    box.wait(agent, code=1)
+    assert "overlay/settings.json is not a regular file" in box.status(agent)["message"]
+
 
 @pytest.mark.parametrize("harness", ["pi", "opencode", "cmd"])
 def test_a_provider_without_a_model_is_refused_at_once(box, harness):
@@ -150,11 +156,15 @@ def test_refreshed_login_goes_back_at_once(box):
     assert os.listdir(dotfile.parent) == ["auth.json"]
 
 
-def test_first_login_goes_to_the_base(box):
+@pytest.mark.parametrize("linked", [False, True])
+def test_first_login_goes_to_the_base(box, linked):
+    if linked:
+        (box.home / ".pi/agent").mkdir(parents=True)
+        (box.home / ".pi/agent/auth.json").symlink_to("../../auth.json")
     refresher = Refresher(box, source=None)
     refresher.refresh("first")
     refresher.until_linked()
-    assert refresher.base.read_text() == "first"
+    assert (refresher.base.read_text(), refresher.base.is_symlink()) == ("first", linked)
 
 
 @pytest.mark.programs("pi")
