@@ -221,9 +221,13 @@ int main(int argc, char **argv)
     if (!launch)
         return 0;
     struct run run = {.dir = argv[1], .launch = json_int(launch, "launch")};
+    bool only_on_screen = !json_str(launch, "output");
     start(&run, launch);
     json_object_put(launch);
     supervise(&run, signals);
+    /* The daemon reads the program's last words from the screen as soon as it learns of the exit. */
+    if (only_on_screen && !run.cause)
+        output_await_screen();
 
     json_object *fields = json_object_new_object();
     if (WIFEXITED(run.status))

@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <termios.h>
 #include <unistd.h>
 
 enum {
@@ -47,4 +48,17 @@ bool output_copy(struct output *output)
         output->hole_end = evicted;
     }
     return true;
+}
+
+/* A pty has nothing to drain, but tmux answers a status query only after what came before it. */
+void output_await_screen(void)
+{
+    struct termios modes;
+    if (tcgetattr(STDIN_FILENO, &modes) < 0 || tcsetpgrp(STDIN_FILENO, getpgrp()) < 0)
+        return;
+    cfmakeraw(&modes);
+    auto_fd int terminal = open("/dev/tty", O_RDWR | O_NONBLOCK | O_CLOEXEC);
+    if (tcsetattr(terminal, TCSANOW, &modes) == 0 && tcflush(terminal, TCIFLUSH) == 0 &&
+        fd_write(terminal, "\033[5n", 4))
+        poll(&(struct pollfd){terminal, POLLIN}, 1, PAUSE_MS);
 }

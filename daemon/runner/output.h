@@ -17,3 +17,6 @@ struct output {
 
 /* Copies one chunk, and returns whether there was one. */
 bool output_copy(struct output *output);
+
+/* Waits, for a second at most, until the pane shows all that was written to it. */
+void output_await_screen(void);

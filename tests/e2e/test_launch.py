@@ -142,3 +142,12 @@ def test_stop_ends_a_stubborn_orphan_and_not_its_twin(box, standin):
     box.until_status(agent, open=False)
     assert not processes.alive(orphan)
     assert twin.poll() is None
+
+
+def test_the_last_words_of_a_program_that_exits_at_once_are_never_missed(box):
+    box.configure(max_agents=0)
+    box.script("hasty", 'seq 3000; echo "last of $SUBAGENT_ID"; exit 1')
+    box.manifest("hasty", command=["hasty"])
+    agents = [box.spawn("work", harness="hasty") for _ in range(20)]
+    box.ctl("wait", *agents, code=1)
+    assert [row["id"] for row in box.json("list") if not row["message"].endswith(f"last of {row['id']}")] == []
