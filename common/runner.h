@@ -17,6 +17,10 @@
 /* Held with fcntl for the runner's whole life, so F_GETLK tells whether it lives, and its pid. */
 #define RUNNER_LOCK_FILE "lock"
 
+/* Closing a pane makes tmux fork twice. After a program's own exit that waits, so that its result goes out
+ * first. */
+#define RUNNER_COURTESY_MS 5
+
 /* SIGTERM ends the program with a grace period, and this signal without. */
 #define RUNNER_KILL_SIGNAL SIGUSR1
 

@@ -2,6 +2,7 @@
 
 #include "common/duration.h"
 #include "common/file.h"
+#include "common/runner.h"
 #include "common/text.h"
 #include "daemon/agent/deliver.h"
 #include "daemon/agent/ending.h"
@@ -139,13 +140,13 @@ static void remove_disposables(struct agent *agent)
     profile_tidy(agent->harness->profile, agent_session(agent));
 }
 
-static void close_window(struct agent *agent, const char *pane, const struct screen *screen)
+static void close_window(struct agent *agent, const char *pane, const struct screen *screen, int delay_ms)
 {
     g_autofree char *path = agent_file(agent, SCREEN_FILE);
     if (screen)
         file_write(path, screen->text, -1, NULL);
     if (pane)
-        pane_close((struct pane){pane, agent->rec.id});
+        pane_close((struct pane){pane, agent->rec.id}, delay_ms);
     else if (!agent_is_headless(agent))
         recover_sweep_panes();
 }
@@ -192,6 +193,6 @@ bool exit_step(struct agent *agent)
         return false;
     remove_disposables(agent);
     if (!stranded)
-        close_window(agent, pane, screen);
+        close_window(agent, pane, screen, self_evident ? RUNNER_COURTESY_MS : 0);
     return true;
 }

@@ -36,7 +36,7 @@ static void reconcile_pane(const struct pane *pane, bool dead, void *data)
     if (agent && !dead && agent->rec.stage == STAGE_OPENING && !agent->launch.since)
         agent->launch.since = now_ms();
     if (dead && !(agent && (agent->rec.stage == STAGE_OPENING || g_strcmp0(agent->rec.pane, pane->id) == 0)))
-        pane_close(*pane);
+        pane_close(*pane, 0);
 }
 
 static void sweep(evutil_socket_t fd, short what, void *data)

@@ -37,10 +37,10 @@ struct run {
 };
 
 /* Returns NULL if another runner or the daemon took the launch file first. */
-static json_object *claim(const char *dir, const char *path)
+static json_object *claim(const char *dir, const char *path, int *held)
 {
     g_autofree char *lock_path = g_build_filename(dir, RUNNER_LOCK_FILE, NULL);
-    int lock = open(lock_path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    int lock = *held = open(lock_path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
     if (lock < 0)
         err(1, "%s", lock_path);
     while (fcntl(lock, F_SETLK, &(struct flock){.l_type = F_WRLCK}) < 0) {
@@ -217,7 +217,8 @@ int main(int argc, char **argv)
     if (signals < 0 || prctl(PR_SET_CHILD_SUBREAPER, 1) < 0)
         err(1, "cannot supervise");
 
-    json_object *launch = claim(argv[1], argv[2]);
+    int lock;
+    json_object *launch = claim(argv[1], argv[2], &lock);
     if (!launch)
         return 0;
     struct run run = {.dir = argv[1], .launch = json_int(launch, "launch")};
@@ -237,6 +238,10 @@ int main(int argc, char **argv)
     if (run.cause)
         json_set_str(fields, "cause", run.cause);
     record(&run, "exit", fields);
+    if (!run.cause) {
+        close(lock);
+        g_usleep(RUNNER_COURTESY_MS * 1000UL);
+    }
     /* The window closes now, and the SIGCONT of that hangup can deadlock a sanitizer's exit handler. */
     _exit(0);
 }

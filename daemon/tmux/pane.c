@@ -3,6 +3,7 @@
 #include "common/file.h"
 #include "common/schema.h"
 #include "common/text.h"
+#include "daemon/os/loop.h"
 #include "daemon/tmux/protocol.h"
 
 #include <fcntl.h>
@@ -43,7 +44,13 @@ void pane_open(const char *group, const char *name, const char *const *argv, tmu
     tmux_send(command, on_reply, data);
 }
 
-void pane_close(struct pane pane)
+static void send_later(evutil_socket_t fd, short what, void *data)
+{
+    g_autofree char *command = data;
+    tmux_send(command, NULL, NULL);
+}
+
+void pane_close(struct pane pane, int delay_ms)
 {
     /*
      * tmux 3.3a can miss a SIGCHLD while it closes a pane; another child's makes it reap the zombie. The
@@ -53,7 +60,11 @@ void pane_close(struct pane pane)
     g_autofree char *command = g_strdup_printf(
         "if -F -t '%s' '#{m:*%s*,#{pane_start_command}}' { kill-pane -t '%s' ; run -b true ; run -d 0 }",
         pane.id, pane.owner, pane.id);
-    tmux_send(command, NULL, NULL);
+    if (delay_ms)
+        event_base_once(loop_base(), -1, EV_TIMEOUT, send_later, g_steal_pointer(&command),
+                        &(struct timeval){.tv_usec = delay_ms * 1000L});
+    else
+        tmux_send(command, NULL, NULL);
 }
 
 static void on_look(const struct tmux_reply *reply, void *data)

@@ -17,7 +17,8 @@ struct pane {
 /* Opens a window on `argv`, in which the owner's id must appear, in the session of `group`. */
 void pane_open(const char *group, const char *name, const char *const *argv, tmux_reply_fn *on_reply,
                void *data);
-void pane_close(struct pane pane);
+/* The delay is less than a second. */
+void pane_close(struct pane pane, int delay_ms);
 
 struct sight {
     const char *error;           /* the server did not answer, and nothing is known */

@@ -7,8 +7,8 @@ import statistics
 import sys
 import time
 
-# Lets what the last trial set going come to its end before the clock starts.
-SETTLE = 0.02
+# Lets the last trial's work end, or a waiter connect, before the clock starts.
+SETTLE = 0.05
 
 missed = []
 

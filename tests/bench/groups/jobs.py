@@ -5,7 +5,7 @@ import shutil
 import time
 from functools import partial
 
-from bench import medians, milliseconds, row, skipped
+from bench import SETTLE, command, medians, milliseconds, row, skipped
 from support import BUILD, until
 from support.box import Box
 from support.hosts import Jobs, Server, Unavailable
@@ -14,8 +14,6 @@ ROUNDS = 40
 SLOW_ROUNDS = 7
 LISTED = 1000
 LOG_MIB = 200
-# Lets the last trial's work end, or a waiter connect, before the clock starts.
-SETTLE = 0.05
 CTL = BUILD / "bin/subagentctl"
 
 STATUS = (
@@ -26,22 +24,6 @@ RECORD = "mkdir peer-$$ && cd peer-$$ && echo true >command"
 # The first returns, as `run` does, once the job is detached and has a pid. The second does not wait for that.
 RUN = f"{RECORD} && said=$(setsid -f sh -c '{JOB}' </dev/null 2>&1) && read pid <pid && echo $pid"
 RUN_UNCONFIRMED = f"{RECORD} && {{ setsid sh -c '{JOB}' </dev/null >/dev/null 2>&1 & }}"
-
-
-def timed(box, *argv):
-    """Without the subprocess module, whose own time would be a good part of the figure."""
-    words = [str(word) for word in argv]
-    program = shutil.which(words[0])
-    streams = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_RDWR, 0) for fd in range(3)]
-
-    def once():
-        assert os.waitpid(os.posix_spawn(program, words, box.env, file_actions=streams), 0)[1] == 0, words
-
-    def trial():
-        time.sleep(SETTLE)
-        return milliseconds(once)
-
-    return trial
 
 
 def compare(label, ours, peer, theirs, factor, rounds=ROUNDS, **others):
@@ -83,9 +65,9 @@ def measure(box, host):
     ref = jobs.finish("seq 100")
     assert jobs.link() == "libssh"
 
-    compare("status", timed(box, CTL, "status", ref), "ssh", timed(box, *ssh, STATUS.format(dir=jobs.dir(ref))), 3)
-    start = timed(box, CTL, "run", "--on", host.name, "--", "true")
-    compare("run", start, "ssh", timed(box, *ssh, RUN), 2, unconfirmed=timed(box, *ssh, RUN_UNCONFIRMED))
+    compare("status", command(box, CTL, "status", ref), "ssh", command(box, *ssh, STATUS.format(dir=jobs.dir(ref))), 3)
+    start = command(box, CTL, "run", "--on", host.name, "--", "true")
+    compare("run", start, "ssh", command(box, *ssh, RUN), 2, unconfirmed=command(box, *ssh, RUN_UNCONFIRMED))
 
     fifo = box.root / "fifo"
     os.mkfifo(fifo, 0o644)
@@ -93,16 +75,16 @@ def measure(box, host):
     row("a remote exit to wait returning", end, "ms", goal="20 ms", met=end <= 20)
 
     big = jobs.finish(f"yes 'cc -O2 -c \"src/some file.c\" -o build/some_file.o' | head -c {LOG_MIB}M")
-    cat = timed(box, *ssh, f"cat {jobs.dir(big)}/output")
-    compare(f"logs --all of {LOG_MIB} MiB", timed(box, CTL, "logs", "--all", big), "ssh cat", cat, 0.5, SLOW_ROUNDS)
+    cat = command(box, *ssh, f"cat {jobs.dir(big)}/output")
+    compare(f"logs --all of {LOG_MIB} MiB", command(box, CTL, "logs", "--all", big), "ssh cat", cat, 0.5, SLOW_ROUNDS)
 
     fill(jobs, ref)
     listing = [CTL, "jobs", "--on", host.name]
     compare(
         f"cached listing of {LISTED} jobs",
-        timed(box, *listing),
+        command(box, *listing),
         "live",
-        timed(box, *listing, "--refresh"),
+        command(box, *listing, "--refresh"),
         10,
         SLOW_ROUNDS,
     )

@@ -4,15 +4,13 @@ import os
 import time
 from functools import partial
 
-from bench import medians, milliseconds, row
+from bench import SETTLE, medians, milliseconds, row
 from bench.contenders import contenders
 from support.box import Box
 
 ROUNDS = 60
 # pueue takes over a second a round.
 SLOW_ROUNDS = 5
-# Lets the last trial's work end, or a waiter connect, before the clock starts.
-SETTLE = 0.05
 
 
 def time_start(box, fifo, contender):
