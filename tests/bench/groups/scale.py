@@ -30,7 +30,7 @@ def time_end(box, agent, number):
     waiter = box.popen("subagentctl", "wait", agent)
     time.sleep(0.03)
     elapsed = milliseconds(lambda: (os.close(release), waiter.wait()))
-    assert waiter.communicate() == (f"answer {number}\n", "")
+    assert waiter.communicate() == (f"answer {number}", "")
     return elapsed
 
 
