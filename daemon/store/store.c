@@ -200,6 +200,8 @@ static void connect_to(const char *path, int mode)
     text_set(&db_path, path);
     statements = g_hash_table_new_full(NULL, NULL, NULL, finalize);
     check(sqlite3_open_v2(path, &db, mode | SQLITE_OPEN_NOMUTEX, NULL));
+    /* A checkpoint syncs, which holds up the loop for longer the more there is to write. */
+    run_script("PRAGMA wal_autocheckpoint = 200");
     run_script("PRAGMA busy_timeout = 100");
 }
 

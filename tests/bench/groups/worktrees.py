@@ -8,7 +8,7 @@ from bench import medians, milliseconds, row
 from support.box import Box
 
 FILES = 20_000
-ROUNDS = 7
+ROUNDS = 15
 SPAWN = ["spawn", "--harness=shell", "--worktree", "--wait", "general", "touch new"]
 
 
