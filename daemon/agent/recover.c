@@ -35,7 +35,10 @@ static void reconcile_pane(const struct pane *pane, bool dead, void *data)
     g_autoptr(agent_t) agent = agent_get(pane->owner);
     if (agent && !dead && agent->rec.stage == STAGE_OPENING && !agent->launch.since)
         agent->launch.since = now_ms();
-    if (dead && !(agent && (agent->rec.stage == STAGE_OPENING || g_strcmp0(agent->rec.pane, pane->id) == 0)))
+    /* Until a launch has told of its pane, a dead one may be that or an earlier launch's. */
+    if (dead && agent && agent->rec.stage == STAGE_OPENING)
+        recover_sweep_panes();
+    else if (dead && !(agent && g_strcmp0(agent->rec.pane, pane->id) == 0))
         pane_close(*pane, 0);
 }
 
@@ -71,8 +74,11 @@ bool recover_agents(GError **error)
     }
     if (!store_commit(error))
         return false;
-    if (ask_tmux)
+    if (ask_tmux) {
         pane_list(reconcile_pane, g_steal_pointer(&unopened));
+        /* A runner whose exit the last daemon had already stored may not quite have gone yet. */
+        recover_sweep_panes();
+    }
     return true;
 }
 
