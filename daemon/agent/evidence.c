@@ -158,6 +158,8 @@ bool evidence_read(struct agent *agent)
     }
     if (rec->stage == STAGE_RUNNING && agent->harness->probe)
         agent->harness->probe(agent_session(agent));
+    if (rec->stage == STAGE_EXITED && agent->harness->on_exit)
+        agent->harness->on_exit(agent_session(agent));
     return true;
 }
 

@@ -150,6 +150,8 @@ struct harness {
     void (*probe)(struct session *session);
     /* complete: gets the screen during a prompt, soon after each sign of progress and then once a second. */
     void (*on_screen)(struct session *session, const struct screen *screen);
+    /* complete: the program has gone and both streams are read. It may be called more than once. */
+    void (*on_exit)(struct session *session);
     /* complete: the conversation does not hold the latest prompt, so a restart or resume sends that again. */
     bool (*lost_prompt)(const struct session *session);
     /* complete: without this, the reply is {"verdict": "allow" | "deny" | "text", "text": ...}. */

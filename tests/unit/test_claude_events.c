@@ -210,11 +210,23 @@ static void test_prompt_that_was_acted_on_is_not_sent_again(void **state)
     assert_false(claude_lost_prompt(&session));
 }
 
+static void test_headless_error_needs_no_hook(void **state)
+{
+    g_autoptr(json_object) spec = session.spec = parse("'backend':'spawn'");
+    line("'type':'assistant','isApiErrorMessage':true,'error':'authentication_failed',"
+         "'message':{'model':'<synthetic>','content':'revoked'}");
+    assert_told("");
+    claude_on_exit(&session);
+    claude_on_exit(&session);
+    assert_told("entry(revoked) failed(revoked)");
+}
+
 int main(void)
 {
 #define TEST(name) cmocka_unit_test_setup_teardown(name, begin, end)
     const struct CMUnitTest tests[] = {
         TEST(test_late_lines_count_once_and_end_no_later_prompt),
+        TEST(test_headless_error_needs_no_hook),
         TEST(test_idle_from_before_the_prompt_ends_nothing),
         TEST(test_idle_waits_for_a_hook_that_is_on_its_way),
         TEST(test_overruled_stop_then_escape_is_not_done),

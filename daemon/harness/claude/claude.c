@@ -43,6 +43,7 @@ const struct harness claude_harness = {
         (const char *const[]){"\"type\":\"assistant\"", "\"type\":\"system\"", "\"queue-operation\"",
                               "\"promptSource\"", "[Request interrupted by user", "Stop hook feedback", NULL},
     .probe = claude_probe,
+    .on_exit = claude_on_exit,
     .lost_prompt = claude_lost_prompt,
     .answer = claude_answer,
 };

@@ -459,6 +459,14 @@ void claude_probe(struct session *session)
         on_rest(session, status, settled);
 }
 
+/* Without a terminal it exits without waiting for its StopFailure hook, which may then never get to run. */
+void claude_on_exit(struct session *session)
+{
+    json_object *error = json_get(json_get(session->memo, "run"), "error");
+    if (session->working && error && is_headless(session))
+        failed(session, now_ms(), error);
+}
+
 bool claude_lost_prompt(const struct session *session)
 {
     const char *id = json_str(json_get(session->memo, "run"), "id");

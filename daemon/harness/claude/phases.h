@@ -17,5 +17,6 @@ char *claude_escape(const char *text);
 void claude_on_hook(struct session *session, json_object *record);
 void claude_on_line(struct session *session, json_object *line);
 void claude_probe(struct session *session);
+void claude_on_exit(struct session *session);
 bool claude_lost_prompt(const struct session *session);
 bool claude_answer(struct session *session, struct answer *answer, GError **error);
