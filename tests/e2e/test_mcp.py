@@ -100,7 +100,7 @@ def test_calls_overlap_can_be_cancelled_and_outlast_the_daemon(box):
     latch.reached()
     dropped, kept = mcp.begin("wait", refs=[agent]), mcp.begin("wait", refs=[agent])
     assert "working" in mcp.call("list")
-    assert len(processes.descendants(mcp.process.pid)) == 2
+    until(lambda: len(processes.descendants(mcp.process.pid)) == 2, "only the two waits to be left")
     mcp.write(method="notifications/cancelled", params={"requestId": dropped})
     until(lambda: len(processes.descendants(mcp.process.pid)) == 1, "the cancelled call to end")
     box.manage_daemon = False

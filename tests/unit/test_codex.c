@@ -127,9 +127,17 @@ static void errors_have_reasons(void **state)
     assert_reports(FAILED("'context_window_exceeded'"), "accepted;entry error;failed model_error;");
 }
 
+static void waiting_for_startup_is_no_dialog(void **state)
+{
+    const char *text = "› Go on.\n────\n  Waiting for startup  · esc cancel\n";
+    struct screen screen = {.text = text, .styled = text, .title = "Ready"};
+    assert_int_equal(codex_read_screen(&screen), SCREEN_BUSY);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(waiting_for_startup_is_no_dialog),
         cmocka_unit_test(only_an_empty_box_of_a_ready_codex_takes_input),
         cmocka_unit_test(a_draft_may_look_like_anything),
         cmocka_unit_test(dialogs_are_told_from_the_box),

@@ -31,6 +31,9 @@ enum screen_kind codex_read_screen(const struct screen *screen)
      */
     bool box = row >= 0 && row < (int)g_strv_length(styled) && rows_match("(›|»|!)(\\e|$)", styled[row]);
 
+    /* A prompt that was submitted just after a resume is held for a moment. */
+    if (rows_match("^ *Waiting for startup ", last_row(rows)))
+        return SCREEN_BUSY;
     if (!box) {
         if (rows_match("^> \\d\\. Sign in |Choose how you want to use Codex", screen->text))
             return SCREEN_LOGIN;
