@@ -6,10 +6,10 @@ import time
 from datetime import datetime
 from pathlib import Path
 
-from bench import row, skipped
-from support import programs, until
-from support.box import Box
-from support.model import Gate, Model, Reply
+from bench import row
+from bench.real import on_each
+from support import until
+from support.model import Gate, Reply
 
 ROUNDS = 7
 # Without it, codex leaves a server running.
@@ -77,10 +77,4 @@ def measure(box, model, program):
 
 
 def run():
-    for name in ("claude", "codex", "pi"):
-        with Model() as model, Box() as box:
-            box.repo()
-            try:
-                measure(box, model, programs.set_up(name, box, model))
-            except programs.NotInstalled as reason:
-                skipped(reason)
+    on_each(("claude", "codex", "pi"), measure)

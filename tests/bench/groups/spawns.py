@@ -4,10 +4,9 @@ import os
 import statistics
 import time
 
-from bench import row, skipped
+from bench import row
+from bench.real import on_each
 from support import programs
-from support.box import Box
-from support.model import Model
 
 ONLY_WHEN_NAMED = True
 SPAWNS = 30
@@ -34,10 +33,4 @@ def measure(box, model, program):
 
 
 def run():
-    for name in os.environ.get("PROGRAMS", "").split() or programs.NAMES:
-        with Model() as model, Box() as box:
-            box.repo()
-            try:
-                measure(box, model, programs.set_up(name, box, model))
-            except programs.NotInstalled as reason:
-                skipped(reason)
+    on_each(os.environ.get("PROGRAMS", "").split() or programs.NAMES, measure)
