@@ -1,10 +1,8 @@
 """The everyday commands with 0, 1,000 and 100,000 finished records; the peers with 0 and 1,000."""
 
-import contextlib
-import sqlite3
-
 from bench import command, medians, row
 from bench.contenders import contenders
+from bench.copies import multiply
 from support import processes
 from support.box import Box
 
@@ -23,28 +21,6 @@ def fill(box, running, count):
         for peer in (pueue, running["tsp"]):
             box.run(*peer.start(f"echo task {number}"))
     box.run(pueue.client, "wait", "--quiet")
-
-
-def multiply(box, total):
-    """Copies the daemon's records under new ids, since running 100,000 would take a quarter of an hour."""
-    box.ctl("shutdown")
-    with contextlib.closing(sqlite3.connect(box.state_dir / "state.db")) as database, database:
-        columns = [
-            name for _, name, *_ in database.execute("PRAGMA table_info(agents)") if name not in ("serial", "id")
-        ]
-        listed = ", ".join(f'"{name}"' for name in columns)
-        while (count := database.execute("SELECT count(*) FROM agents").fetchone()[0]) < total:
-            fresh = "lower(hex(randomblob(4))) || substr(id, 9, 16) || lower(hex(randomblob(6)))"
-            database.execute(
-                f"INSERT INTO agents (serial, id, {listed}) SELECT serial + {count}, {fresh}, {listed}"
-                f" FROM agents WHERE serial <= {total - count}"
-            )
-            for table, rest in (("prompts", "state, reason, message, delivered"), ("texts", "is_answer, text")):
-                database.execute(
-                    f"INSERT INTO {table} SELECT agent + {count}, number, {rest} FROM {table}"
-                    f" WHERE agent <= {total - count}"
-                )
-    box.start()
 
 
 def compare(label, trials, faster=None, than=None):
