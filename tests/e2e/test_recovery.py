@@ -182,6 +182,12 @@ def test_commands_in_any_order_mix_up_no_answer_and_leak_nothing(box, kind):
     for agent, number, word in sent:
         outcome = box.ctl("wait", "--prompt", number, agent, code=None)
         assert outcome.returncode == 4 or (outcome.returncode, outcome.stdout.strip()) == (0, word)
+    # Those that `resume` added, too.
+    with box.rpc() as client:
+        for agent in agents:
+            for number in range(1, client.call("agent.wait", ref=agent)["prompt"] + 1):
+                outcome = client.call("agent.result", ref=agent, prompt=number)
+                assert outcome["state"] in ("done", "stopped"), outcome
 
     box.ctl("rm", "--force", *agents)
     until(lambda: "runner" not in box.tmux("list-panes", "-a", "-F", "#{pane_start_command}"), "the windows to close")
