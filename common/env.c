@@ -3,7 +3,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#define REDIRECTED "SUBAGENT_REDIRECTED" /* "NAME=former value", or "NAME" if it had none */
+/* With the name of a redirected variable appended: "=" and its former value, or empty if it had none. */
+#define FORMER "SUBAGENT_FORMER_"
 
 /* A name that does not end in "=" is a prefix. */
 static const char *const markers[] = {
@@ -11,7 +12,7 @@ static const char *const markers[] = {
     "SUBAGENT_SPARE=",
     "SUBAGENT_RUNTIME=",
     "SUBAGENT_LAUNCH=",
-    "SUBAGENT_REDIRECTED=",
+    FORMER,
     "TMUX=",
     "TMUX_PANE=",
     "STY=",
@@ -61,18 +62,19 @@ static bool is_marker(const char *entry)
 char **env_redirect(char **env, const char *name, const char *value)
 {
     const char *former = g_environ_getenv(env, name);
-    g_autofree char *note = g_strconcat(name, former ? "=" : NULL, former, NULL);
-    return g_environ_setenv(g_environ_setenv(env, REDIRECTED, note, TRUE), name, value, TRUE);
+    g_autofree char *key = g_strconcat(FORMER, name, NULL),
+                    *note = g_strconcat(former ? "=" : "", former, NULL);
+    return g_environ_setenv(g_environ_setenv(env, key, note, TRUE), name, value, TRUE);
 }
 
 /* What an agent starts must not depend on that agent's config dir, which goes when the agent does. */
 static char **undo_redirect(char **env, const char *note, const char *agent_dir)
 {
-    g_auto(GStrv) pair = g_strsplit(note ? note : "", "=", 2);
-    const char *value = *pair ? g_environ_getenv(env, *pair) : NULL;
+    g_auto(GStrv) parts = g_strsplit(note, "=", 3);
+    const char *value = g_strv_length(parts) > 1 ? g_environ_getenv(env, parts[0]) : NULL;
     if (!value || !agent_dir || !g_str_has_prefix(value, agent_dir))
         return env;
-    return pair[1] ? g_environ_setenv(env, pair[0], pair[1], TRUE) : g_environ_unsetenv(env, pair[0]);
+    return parts[2] ? g_environ_setenv(env, parts[0], parts[2], TRUE) : g_environ_unsetenv(env, parts[0]);
 }
 
 char **env_without_markers(char *const *env)
@@ -81,8 +83,12 @@ char **env_without_markers(char *const *env)
     for (char *const *entry = env; *entry; entry++)
         if (!is_marker(*entry))
             g_strv_builder_add(kept, *entry);
-    return undo_redirect(g_strv_builder_end(kept), g_environ_getenv((char **)env, REDIRECTED),
-                         g_environ_getenv((char **)env, "SUBAGENT_RUNTIME"));
+    char **result = g_strv_builder_end(kept);
+    for (char *const *entry = env; *entry; entry++)
+        if (g_str_has_prefix(*entry, FORMER))
+            result = undo_redirect(result, *entry + strlen(FORMER),
+                                   g_environ_getenv((char **)env, "SUBAGENT_RUNTIME"));
+    return result;
 }
 
 char **env_apply(char **env, char *const *changes)

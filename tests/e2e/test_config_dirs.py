@@ -221,3 +221,14 @@ def test_children_do_not_inherit_the_redirect(box):
     box.spawn("Hello.", "--config-dir", box.write("overlay/AGENTS.md", "").parent, harness="pi")
     until((box.work / "seen").exists, "the child's answer")
     assert (box.work / "seen").read_text() == "unset\n"
+
+
+def test_children_get_the_users_own_value_of_each_redirected_variable(box):
+    own = box.write(box.home / "own.json", "{}")
+    box.env["OPENCODE_CONFIG"] = str(own)
+    show = "echo $OPENCODE_CONFIG ${OPENCODE_TUI_CONFIG-unset} $XDG_CONFIG_HOME"
+    child = f"subagentctl spawn general '{show}' --harness shell --wait"
+    box.script("opencode", f"{child} >draft; mv draft seen; {box.latch().command}")
+    box.spawn("Hello.", "--config-dir", box.write("overlay/AGENTS.md", "").parent, harness="opencode")
+    until((box.work / "seen").exists, "the child's answer")
+    assert (box.work / "seen").read_text().split() == [str(own), "unset", box.env["XDG_CONFIG_HOME"]]
