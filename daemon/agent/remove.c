@@ -64,9 +64,10 @@ static void empty_trash(void)
     if (!dir || !g_dir_read_name(dir))
         return;
     emptying.running = true;
-    child_run(&(struct command){.argv = CHOICES("/usr/bin/env", "find", trash, "-xdev", "-mindepth", "1",
-                                                "-delete")},
-              on_emptied, NULL);
+    /* Some package managers make their directories read-only. */
+    const char *script = "find \"$0\" -xdev -type d ! -perm -700 -exec chmod u+rwx {} \\; ;"
+                         "exec find \"$0\" -xdev -mindepth 1 -delete";
+    child_run(&(struct command){.argv = CHOICES("/bin/sh", "-c", script, trash)}, on_emptied, NULL);
 }
 
 static void discard_files(const char *id)

@@ -1,5 +1,6 @@
 """Closing windows and deleting files harms no other agent."""
 
+import os
 import uuid
 
 from support import processes, until
@@ -36,3 +37,15 @@ def test_gc_removes_what_a_killed_spawn_or_removal_left_and_nothing_else(box):
     assert {path.name for path in box.state_dir.glob("agents/*")} == {kept, unknown}
     assert {path.stem for path in box.runtime_dir.glob("*.env")} == {kept, unknown}
     assert not draft.exists()
+
+
+def test_a_removed_agents_read_only_directories_are_deleted(box):
+    box.start(*(["setpriv", "--bounding-set=-dac_override,-dac_read_search"] if os.getuid() == 0 else []))
+    kept = box.work / "kept"
+    kept.mkdir(mode=0o500)
+    fill = f"mkdir -p cache/module && touch cache/module/file && ln -s {kept} cache && chmod 555 cache/module cache"
+    agent = box.spawn(f'cd "$SUBAGENT_RUNTIME" && {fill}')
+    box.wait(agent)
+    box.ctl("rm", agent)
+    until(lambda: not list(box.state_dir.glob("trash/*")), "the trash to be emptied")
+    assert kept.stat().st_mode & 0o777 == 0o500
