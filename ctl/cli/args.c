@@ -4,6 +4,7 @@
 #include "common/text.h"
 
 #include <string.h>
+#include <unistd.h>
 
 struct given {
     const struct flag *flag;
@@ -184,6 +185,14 @@ const char **args_values(const struct args *args, const char *name)
     return values;
 }
 
+/* The daemon would start a relative path from the directory of -C, where the user did not type it. */
+static void set_directory(json_object *params, const char *key, const char *path)
+{
+    g_autofree char *here = *path && *path != '~' ? getcwd(NULL, 0) : NULL;
+    g_autofree char *absolute = here ? g_canonicalize_filename(path, here) : NULL;
+    json_set_str(params, key, absolute ? absolute : path);
+}
+
 json_object *args_params(const struct args *args)
 {
     json_object *params = json_object_new_object();
@@ -200,6 +209,8 @@ json_object *args_params(const struct args *args)
             json_set_bool(params, flag->param, !(flag->traits & VALUE_NEGATES));
         } else if (flag->kind == VALUE_NUMBER || flag->kind == VALUE_DURATION) {
             json_set_int(params, flag->param, given->number);
+        } else if (flag->kind == VALUE_DIRECTORY) {
+            set_directory(params, flag->param, given->value);
         } else {
             json_set_str(params, flag->param, given->value);
         }

@@ -64,6 +64,8 @@ def test_bad_settings_are_refused(box):
         return box.ctl("spawn", role, "Hello.", "--harness", "pi", *flags, code=2).stderr
 
     assert "config_dir: ~/work/nowhere is not a directory" in refusal("--config-dir", "nowhere")
+    box.write("elsewhere/nowhere/AGENTS.md", "")
+    assert "~/work/nowhere is not" in refusal("--config-dir", "nowhere", "-C", "elsewhere")
     assert "add --config-dir" in refusal("--config-mode", "replace")
     box.write(".subagent/roles/own.md", "---\nconfig_dir: .\n---\nDo it.\n")
     assert "a project's role cannot set config_dir" in refusal(role="own")
