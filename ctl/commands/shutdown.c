@@ -14,17 +14,30 @@ static bool tmux_is_running(void)
     return fd >= 0;
 }
 
+static int report(const struct args *args, bool was_running)
+{
+    g_autoptr(json_object) result = json_object_new_object();
+    json_set_bool(result, "was_running", was_running);
+    if (args->json)
+        out_json(result);
+    else if (!was_running)
+        out_hint("The daemon is not running.");
+    else if (args_has(args, "all"))
+        out_hint("The daemon and its agents have ended.");
+    else
+        out_hint("The daemon has ended. Agents and jobs go on.");
+    return 0;
+}
+
 static int run(const struct args *args, struct client *client, GError **error)
 {
-    bool all = args_has(args, "all");
     client->never_start = true;
     if (!client_connect(client, NULL) && errno == ENOENT) {
-        if (all && tmux_is_running())
+        if (args_has(args, "all") && tmux_is_running())
             return fail(error, ERR_UNREACHABLE,
                         "the daemon is not running, but its tmux is; run \"subagentctl list\" to start it, "
                         "then this again");
-        out_hint("The daemon is not running.");
-        return 0;
+        return report(args, false);
     }
     json_object *params = args_params(args);
     request_add_environ(params);
@@ -35,8 +48,7 @@ static int run(const struct args *args, struct client *client, GError **error)
     /* The connection closes when the daemon has ended. */
     for (json_object *message; !client->lost && client_next(client, 0, NULL, &message, NULL);)
         json_object_put(message);
-    out_hint(all ? "The daemon and its agents have ended." : "The daemon has ended. Agents and jobs go on.");
-    return 0;
+    return report(args, true);
 }
 
 const struct command shutdown_command = {

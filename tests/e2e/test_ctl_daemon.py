@@ -75,6 +75,10 @@ def test_the_summary_gives_up_on_a_daemon_that_hangs(box):
         box.daemon.send_signal(signal.SIGCONT)
 
 
+def test_shutdown_says_in_json_whether_there_was_a_daemon(box):
+    assert [box.json("shutdown") for _ in range(2)] == [{"was_running": True}, {"was_running": False}]
+
+
 def test_shutdown_all_without_a_daemon_does_not_claim_success(box, standin):
     box.wait(standin.spawn("hello"))
     box.kill()
