@@ -83,10 +83,15 @@ json_object *access_ask(struct client *client, const char *method, json_object *
     }
 }
 
+bool access_needs_sudo(const char *id)
+{
+    return id && strstr(id, ":root-");
+}
+
 bool access_unlock(struct client *client, json_object *target, GError **error)
 {
     const char *id = json_str(target, "id");
-    if (!id || !strstr(id, ":root-"))
+    if (!access_needs_sudo(id))
         return true;
     g_autoptr(GError) cause = NULL;
     json_object_put(access_ask(client, "job.status", request_about(id), &cause));

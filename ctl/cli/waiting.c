@@ -3,45 +3,15 @@
 #include "ctl/cli/access.h"
 #include "ctl/cli/outcome.h"
 #include "ctl/cli/progress.h"
-#include "ctl/cli/question.h"
+#include "ctl/cli/watching.h"
 #include "ctl/client/request.h"
 #include "ctl/render/format.h"
 
 #include <unistd.h>
 
-struct awaited {
-    json_object *target;
-    int64_t call;         /* its open KIND.wait */
-    json_object *blocked; /* an outcome whose request is to be put to the user */
-    json_object *outcome;
-    int refusal; /* the exit status of an error that came in place of an outcome */
-};
-
-struct waiter {
-    struct client *client;
-    const struct waiting *how;
-    struct awaited *all; /* ends with `{0}` */
-    size_t count, ended;
-    int64_t began;
-    bool live, asks;
-    struct awaited *asked;
-    struct awaited *shown; /* on the progress line, with this status: */
-    json_object *status;
-};
-
-static bool is_pending(const struct awaited *one)
-{
-    return !one->outcome && !one->refusal;
-}
-
 static bool is_over(const struct waiter *waiter)
 {
     return waiter->ended == waiter->count || (waiter->how->any && waiter->ended);
-}
-
-static json_object *request_id(json_object *outcome)
-{
-    return json_get(json_get(outcome, "request"), "id");
 }
 
 static bool send_wait(struct waiter *waiter, struct awaited *one, GError **error)
@@ -59,73 +29,23 @@ static bool send_wait(struct waiter *waiter, struct awaited *one, GError **error
     return one->call != 0;
 }
 
-static json_object *fetch_status(struct waiter *waiter, const struct awaited *one)
-{
-    /* A job has no progress to show, and its host may be slow to say so. */
-    if (json_is(one->target, "kind", "job"))
-        return json_load("{\"state\": \"running\"}");
-    return client_call(waiter->client, "agent.status", request_about(json_str(one->target, "id")), NULL);
-}
-
-static void show(struct waiter *waiter, struct awaited *one, json_object *status)
-{
-    json_object_put(waiter->status);
-    waiter->shown = one;
-    waiter->status = status;
-}
-
-static void drop_question(struct waiter *waiter, struct awaited *one, const char *why)
-{
-    if (waiter->asked == one) {
-        if (why)
-            question_withdraw(why);
-        waiter->asked = NULL;
-    }
-    g_clear_pointer(&one->blocked, json_object_put);
-}
-
-/* Events can be older than the outcome that brought a question, so only a fresh status withdraws it. */
-static void recheck_question(struct waiter *waiter, struct awaited *one)
-{
-    g_autoptr(json_object) status = fetch_status(waiter, one);
-    if (status && !json_object_equal(request_id(status), request_id(one->blocked)))
-        drop_question(waiter, one, "It was answered elsewhere.");
-}
-
 /* Makes the requests that a connection needs. */
 static bool arm(struct waiter *waiter, GError **error)
 {
-    if (waiter->live) {
-        json_object *params = json_object_new_object();
-        json_set_str(params, "id", waiter->count == 1 ? json_str(waiter->all->target, "id") : NULL);
-        if (!client_send(waiter->client, "events.subscribe", params, error))
-            return false;
-        show(waiter, NULL, NULL);
-    }
+    if (waiter->live && !watching_arm(waiter, error))
+        return false;
     for (struct awaited *one = waiter->all; one->target; one++) {
         if (is_pending(one) && !send_wait(waiter, one, error))
             return false;
         if (one->blocked)
-            recheck_question(waiter, one);
+            watching_recheck_question(waiter, one);
     }
     return true;
 }
 
-static void on_event(struct waiter *waiter, json_object *event)
-{
-    for (struct awaited *one = waiter->all; one->target; one++) {
-        if (!is_pending(one) || !json_is(event, "id", json_str(one->target, "id")))
-            continue;
-        json_object *status = json_get(event, json_str(one->target, "kind"));
-        show(waiter, one, json_object_get(status));
-        if (one->blocked && !json_object_equal(request_id(status), request_id(one->blocked)))
-            recheck_question(waiter, one);
-    }
-}
-
 static bool on_reply(struct waiter *waiter, struct awaited *one, json_object *reply, GError **error)
 {
-    drop_question(waiter, one, "It no longer needs an answer.");
+    watching_drop_question(waiter, one, "It no longer needs an answer.");
     g_autoptr(GError) cause = NULL;
     json_object *outcome = client_result(reply, &cause);
     if (waiter->asks && json_is(outcome, "state", "blocked") && request_id(outcome)) {
@@ -145,7 +65,7 @@ static bool on_reply(struct waiter *waiter, struct awaited *one, json_object *re
 static bool on_message(struct waiter *waiter, json_object *message, GError **error)
 {
     if (json_is(message, "method", "event")) {
-        on_event(waiter, json_get(message, "params"));
+        watching_on_event(waiter, json_get(message, "params"));
         return true;
     }
     int64_t call = json_int(message, "id");
@@ -153,48 +73,6 @@ static bool on_message(struct waiter *waiter, json_object *message, GError **err
         if (one->call == call && is_pending(one))
             return on_reply(waiter, one, message, error);
     return true;
-}
-
-static void leave_blocked(struct waiter *waiter, struct awaited *one)
-{
-    one->outcome = json_object_get(one->blocked);
-    waiter->ended++;
-}
-
-static void on_typed(struct waiter *waiter)
-{
-    struct awaited *one = waiter->asked;
-    enum question_result result = question_read(waiter->client, one->blocked);
-    if (result == QUESTION_LEFT)
-        leave_blocked(waiter, one);
-    if (result == QUESTION_ATTACHED) {
-        waiter->asked = NULL;
-        recheck_question(waiter, one);
-    } else if (result != QUESTION_OPEN) {
-        drop_question(waiter, one, NULL);
-    }
-}
-
-/* Puts the next question, if there is one, and otherwise draws the progress line. */
-static void present(struct waiter *waiter)
-{
-    for (struct awaited *one = waiter->all; one->target; one++) {
-        if (one->blocked && !waiter->asked && progress_is_watched()) {
-            progress_clear();
-            question_ask(one->blocked);
-            waiter->asked = one;
-        }
-    }
-    int64_t elapsed = client_clock() - waiter->began;
-    if (waiter->asked || elapsed < PROGRESS_TICK)
-        return;
-    for (struct awaited *one = waiter->all; one->target; one++)
-        if (is_pending(one) && !(waiter->shown && is_pending(waiter->shown)))
-            show(waiter, one, fetch_status(waiter, one));
-    g_autofree char *lead = waiter->count > 1
-                                ? g_strdup_printf("%zu of %zu ended", waiter->ended, waiter->count)
-                                : g_strdup(json_str(waiter->all->target, "ref"));
-    progress_draw(lead, waiter->status, elapsed);
 }
 
 /* Takes in what had already ended: the daemon answers those waits before it answers a later request. */
@@ -225,7 +103,7 @@ static bool follow(struct waiter *waiter, GError **error)
 {
     for (int64_t tick = 0; !is_over(waiter) && !is_late(waiter);) {
         if (waiter->live && client_clock() >= tick) {
-            present(waiter);
+            watching_present(waiter);
             tick = client_clock() + PROGRESS_TICK;
         }
         int64_t until = waiter->how->deadline;
@@ -238,7 +116,7 @@ static bool follow(struct waiter *waiter, GError **error)
         if (message && !on_message(waiter, message, error))
             return false;
         if (waiter->asked && keyboard.revents && !message)
-            on_typed(waiter);
+            watching_on_typed(waiter);
     }
     return waiter->ended == waiter->count || settle(waiter, error);
 }
@@ -250,12 +128,7 @@ static bool wait_through_restarts(struct waiter *waiter, GError **error)
         ok = arm(waiter, error) && follow(waiter, error);
     while (!ok && client_recover(waiter->client, error));
     waiter->client->deadline = 0;
-    progress_clear();
-    for (struct awaited *one = waiter->all; one->target; one++)
-        if (one->blocked && is_pending(one))
-            leave_blocked(waiter, one);
-    if (waiter->asked)
-        question_withdraw("It still needs an answer.");
+    watching_end(waiter);
     if (!ok && is_late(waiter))
         g_clear_error(error);
     return ok || is_late(waiter);

@@ -1,5 +1,4 @@
-/* The daemon takes the snapshot, and git itself shows it, with the user's pager, colours and diff settings.
- */
+/* The daemon takes the snapshot, and git itself shows it, with the user's pager, colours and settings. */
 #include "ctl/cli/patch.h"
 #include "ctl/cli/refs.h"
 #include "ctl/client/request.h"

@@ -12,8 +12,7 @@ static int run(const struct args *args, struct client *client, GError **error)
     };
     if (args_has(args, "timeout")) {
         how.deadline = client_clock() + args_number(args, "timeout", 0);
-        /* A daemon that hangs must not hold us either, but one that is only busy gets to say what has ended.
-         */
+        /* A daemon that hangs must not hold us either, but a busy one gets to say what has ended. */
         client->deadline = how.deadline + 2 * SECOND;
     }
     int status = 0;

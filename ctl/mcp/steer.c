@@ -1,9 +1,8 @@
 /* Tools that steer, end or take in work. */
+#include "ctl/cli/access.h"
 #include "ctl/client/request.h"
 #include "ctl/mcp/guard.h"
 #include "ctl/mcp/report.h"
-
-#include <string.h>
 
 static json_object *resolve(struct tool_call *call, GError **error)
 {
@@ -47,7 +46,7 @@ static bool answer(struct tool_call *call, GError **error)
 static bool stop(struct tool_call *call, GError **error)
 {
     g_autoptr(json_object) target = resolve(call, error);
-    if (!target || (strstr(json_str(target, "id"), ":root-") &&
+    if (!target || (access_needs_sudo(json_str(target, "id")) &&
                     !guard_grant(call->policy, "sudo", "stopping a job of root's", error)))
         return false;
     bool is_job = json_is(target, "kind", "job");
