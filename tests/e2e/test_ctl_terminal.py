@@ -2,25 +2,17 @@
 
 import signal
 import subprocess
-import unicodedata
 
 import pytest
 
-from support.terminal import Terminal
+from support.standin import asking
+from support.terminal import Terminal, width
 
 
 @pytest.fixture
 def terminal(box, standin):
     box.start()
     return lambda *words, **options: Terminal(box, "subagentctl", *words, **options)
-
-
-def asking(kind, text):
-    return f'$ subagentctl signal blocked --kind {kind} "{text}"; read answer; echo "got $answer"'
-
-
-def width(line):
-    return sum(2 if unicodedata.east_asian_width(character) == "W" else 1 for character in line)
 
 
 def test_colour_is_only_for_a_terminal_that_wants_it(box, terminal):

@@ -8,6 +8,7 @@ import signal
 import pytest
 
 from support import BUILD, CACHE, ROOT, until
+from support.standin import asking
 
 NVIM = CACHE / "bin/nvim"
 PLUGIN = BUILD / "share/subagentd/editors/nvim"
@@ -64,10 +65,6 @@ def nvim(box, standin):
     editor = Neovim(box)
     yield editor
     assert editor.lua("vim.v.errmsg") == ""
-
-
-def asking(kind, text):
-    return f'$ subagentctl signal blocked --kind {kind} "{text}"; read answer; echo "got $answer"'
 
 
 def test_spawn_and_send_carry_the_selection_or_the_buffer(box, standin, nvim):

@@ -4,13 +4,14 @@ import contextlib
 import signal
 import sqlite3
 import time
-import unicodedata
 from pathlib import Path
 
 import pytest
 
 from support import BUILD, processes, until
 from support.model import Reply
+from support.standin import asking
+from support.terminal import width
 
 
 class Top:
@@ -80,14 +81,6 @@ def dashboard(box, standin):
             assert top.status() == 0
     finally:
         box.run("tmux", "-S", box.root / "user-tmux.sock", "kill-server", code=None)
-
-
-def asking(kind, text):
-    return f'$ subagentctl signal blocked --kind {kind} "{text}"; read answer; echo "got $answer"'
-
-
-def width(text):
-    return sum(2 if unicodedata.east_asian_width(character) == "W" else 1 for character in text)
 
 
 def test_it_groups_everything_and_follows_changes(box, standin, dashboard):

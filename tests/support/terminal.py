@@ -5,10 +5,16 @@ import os
 import re
 import termios
 import threading
+import unicodedata
 
 from support import PATIENCE, until
 
 CONTROL = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|\r")
+
+
+def width(text):
+    """The columns that text takes on a terminal."""
+    return sum(2 if unicodedata.east_asian_width(character) == "W" else 1 for character in text)
 
 
 class Terminal:

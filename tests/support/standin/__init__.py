@@ -57,3 +57,8 @@ def install_light(box, name="light"):
     command = [str(HERE / "light.sh")]
     box.manifest(name, command=command, resume_command=command, prompt="literal", completion="signal", role="none")
     return name
+
+
+def asking(kind, text):
+    """A prompt on which the stand-in blocks, and then answers "got " and what it was told."""
+    return f'$ subagentctl signal blocked --kind {kind} "{text}"; read answer; echo "got $answer"'
