@@ -3,7 +3,7 @@
 #include "common/paths.h"
 #include "common/units.h"
 #include "daemon/agent/recover.h"
-#include "daemon/agent/remove.h"
+#include "daemon/agent/retention.h"
 #include "daemon/agent/tenure.h"
 #include "daemon/api/headline.h"
 #include "daemon/api/methods.h"
@@ -93,7 +93,7 @@ static bool start(GError **error)
         return false;
     notify_start();
     monitor_start();
-    remove_start();
+    retention_start();
     return recover_agents(error) && server_start(error);
 }
 

@@ -108,6 +108,11 @@ bool agent_is_one_shot(const struct agent *agent)
     return agent->harness->delivery == DELIVER_FILE || agent_is_headless(agent);
 }
 
+bool agent_wants_launch(const struct agent *agent)
+{
+    return agent->rec.stage == STAGE_CLOSED && (agent->rec.phase == PHASE_PENDING || agent->rec.reopen);
+}
+
 bool agent_can_reopen(const struct agent *agent)
 {
     return !agent->rec.conversed || agent_is_one_shot(agent) || agent->harness->ends_on_exit ||

@@ -43,7 +43,8 @@ struct agent {
     struct {
         bool asked;   /* a window or a runner is on its way */
         bool watched; /* by a person, which keeps it open */
-        int failures;
+        int failed_starts;
+        int failed_looks; /* at its last screen, after the exit */
         char *error;
         int64_t since, signalled;
         guint screen_hash;
@@ -95,6 +96,8 @@ struct pane agent_pane(const struct agent *agent);
 bool agent_is_headless(const struct agent *agent);
 /* Whether each prompt has a launch of its own. */
 bool agent_is_one_shot(const struct agent *agent);
+/* Whether its program is closed, and has to be opened. */
+bool agent_wants_launch(const struct agent *agent);
 /* Whether a new launch could take a further prompt. */
 bool agent_can_reopen(const struct agent *agent);
 

@@ -67,13 +67,6 @@ static const char *session_path(const struct agent *agent)
     return agent->harness->on_line ? agent->rec.session_file : NULL;
 }
 
-static void warn(struct agent *agent, const char *path, const char *problem)
-{
-    g_autofree char *text = g_strdup_printf("%s %s", path, problem);
-    log_warning("%.8s: %s", agent->rec.id, text);
-    transcript_add(agent, "warning", text);
-}
-
 /* Fixes how far to read, at one instant for both files, so that neither runs ahead of the other. */
 static void measure(struct agent *agent, struct follower *journal, struct follower *session)
 {
@@ -85,9 +78,9 @@ static void measure(struct agent *agent, struct follower *journal, struct follow
             break;
     }
     if (!follower_set_size(journal, journal_size))
-        warn(agent, journal->path, "was truncated; following it from its new end");
+        transcript_warn(agent, "%s was truncated; following it from its new end", journal->path);
     if (!follower_set_size(session, session_size))
-        warn(agent, session->path, "was truncated; following it from its new end");
+        transcript_warn(agent, "%s was truncated; following it from its new end", session->path);
 }
 
 static bool comes_first(json_object *line, json_object *record)
@@ -130,7 +123,8 @@ static bool read_files(struct agent *agent, GError **error)
         rec->session_offset = session->offset;
     for (struct follower *file = journal; file; file = file == journal ? session : NULL) {
         if (file->damaged)
-            warn(agent, file->path, "has a line that is not JSON or is over 64 MiB; skipping it");
+            transcript_warn(agent, "%s has a line that is not JSON or is over 64 MiB; skipping it",
+                            file->path);
         file->damaged = 0;
     }
     return caught_up;

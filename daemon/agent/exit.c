@@ -163,8 +163,8 @@ bool exit_step(struct agent *agent)
                         json_get(rec->exit, "code") && !json_str(rec->exit, "cause");
     const struct sight *sight = NULL;
     if (rec->pane && !stranded && !self_evident) {
-        sight = agent_look(agent, (int64_t)agent->launch.failures * LOOK_RETRY_MS);
-        if (!sight || (sight->error && ++agent->launch.failures < LOOK_TRIES))
+        sight = agent_look(agent, (int64_t)agent->launch.failed_looks * LOOK_RETRY_MS);
+        if (!sight || (sight->error && ++agent->launch.failed_looks < LOOK_TRIES))
             return true;
     }
     const struct screen *screen = sight ? sight->screen : NULL;

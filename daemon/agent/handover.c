@@ -1,6 +1,7 @@
 #include "daemon/agent/handover.h"
 
 #include "daemon/agent/program.h"
+#include "daemon/agent/stop.h"
 #include "daemon/agent/waiters.h"
 
 #include <signal.h>
@@ -9,8 +10,6 @@ struct handover {
     struct agent *agent;
     enum release how;
     json_object *result; /* of the merge */
-    int closing;         /* the agents that have yet to leave the tree */
-    void (*when_vacated)(struct handover *handover);
     operation_fn *done;
     void *data;
 };
@@ -29,42 +28,20 @@ static void finish(json_object *result, const GError *error, void *data)
     agent_unref(handover->agent);
 }
 
-static void one_has_left(void *data)
-{
-    struct handover *handover = data;
-    if (--handover->closing == 0)
-        handover->when_vacated(handover);
-}
-
-static bool has_left(struct waiter *waiter)
-{
-    if (waiter->agent->rec.closing || workspace_is_leaving(waiter->agent))
-        return false;
-    loop_defer(one_has_left, waiter->data);
-    return true;
-}
-
 /* Closes the tree's agents that would close after `linger` anyway, and that a `send` brings back. */
-static void vacate(struct handover *handover, void (*next)(struct handover *handover))
+static void vacate(struct handover *handover, void (*next)(void *handover))
 {
-    handover->when_vacated = next;
-    handover->closing = 1;
-    g_autofree char *joined =
-        store_get_text("SELECT group_concat(id) FROM agents WHERE worktree = ? AND in_tree", "s",
-                       handover->agent->rec.worktree);
-    g_auto(GStrv) ids = g_strsplit(joined ? joined : "", ",", -1);
+    g_auto(GStrv) ids = store_get_strings("SELECT id FROM agents WHERE worktree = ? AND in_tree", "s",
+                                          handover->agent->rec.worktree);
     for (char **id = ids; *id; id++) {
         g_autoptr(agent_t) agent = agent_get(*id);
-        if (!agent)
-            continue;
-        if (agent->rec.phase == PHASE_IDLE && !agent->rec.has_background && agent_can_reopen(agent)) {
+        if (agent && agent->rec.phase == PHASE_IDLE && !agent->rec.has_background &&
+            agent_can_reopen(agent)) {
             program_close(agent, SIGTERM);
             agent_step(agent);
         }
-        handover->closing++;
-        waiters_add(&(struct waiter){agent, has_left, handover});
     }
-    one_has_left(handover);
+    waiters_await_all(ids, stop_is_under_way, next, handover);
 }
 
 bool handover_is_possible(const struct agent *agent, GError **error)
@@ -84,8 +61,9 @@ static void on_tidied(json_object *result, const GError *error, void *data)
     finish(handover->result, NULL, handover);
 }
 
-static void tidy(struct handover *handover)
+static void tidy(void *data)
 {
+    struct handover *handover = data;
     if (workspace_is_needed(handover->agent->rec.worktree))
         finish(handover->result, NULL, handover);
     else
@@ -107,7 +85,7 @@ void handover_merge(struct agent *agent, json_object *arguments, char *const *en
 {
     g_autoptr(GError) error = NULL;
     g_autofree char *worker =
-        handover_is_possible(agent, &error) ? workspace_worker(agent->rec.worktree, NULL) : NULL;
+        handover_is_possible(agent, &error) ? workspace_worker(agent->rec.worktree) : NULL;
     if (worker)
         fail(&error, ERR_REFUSED, "%.8s is still working in that tree; wait for it, or stop it", worker);
     if (error) {
@@ -118,8 +96,9 @@ void handover_merge(struct agent *agent, json_object *arguments, char *const *en
     workspace_run(agent, "merge", arguments, env, on_merged, handover_new(agent, done, data));
 }
 
-static void remove_tree(struct handover *handover)
+static void remove_tree(void *data)
 {
+    struct handover *handover = data;
     const char *path = handover->agent->rec.worktree;
     g_autoptr(json_object) tree = worktree_at(path);
     bool stays = json_flag(tree, "lasting") && handover->how != RELEASE_FORCED;

@@ -92,7 +92,7 @@ static void note_failure(struct agent *agent, const char *cause)
     log_error("%.8s: %s", agent->rec.id, message);
     text_set(&agent->launch.error, message);
     agent->launch.asked = false;
-    agent->launch.failures++;
+    agent->launch.failed_starts++;
     agent_wake(agent);
 }
 

@@ -5,18 +5,12 @@
 #include "daemon/harness/profile.h"
 #include "daemon/os/log.h"
 
-static void tell(struct agent *agent, const char *text)
-{
-    log_warning("%.8s: %s", agent->rec.id, text);
-    transcript_add(agent, "warning", text);
-}
-
 static bool settle(struct agent *agent, struct credentials *credentials, GError **error)
 {
     g_autoptr(GString) news = g_string_new(NULL);
     bool settled = credentials_settle(credentials, news, error);
     if (news->len)
-        tell(agent, g_strchomp(news->str));
+        transcript_warn(agent, "%s", g_strchomp(news->str));
     return settled;
 }
 
@@ -34,7 +28,7 @@ bool logins_step(struct agent *agent)
         g_autoptr(GError) error = NULL;
         g_clear_pointer(&agent->credentials, credentials_free);
         if (!logins_settle(agent, &error))
-            tell(agent, error->message);
+            transcript_warn(agent, "%s", error->message);
     } else if (agent->rec.stage == STAGE_RUNNING &&
                profile_is_built(agent->harness->profile, agent->rec.spec)) {
         if (!agent->credentials) {

@@ -42,7 +42,7 @@ static json_object *reuse(json_object *planned, GError **error)
 {
     const char *branch = json_str(planned, "branch"), *path = json_str(planned, "checked_out");
     g_autoptr(json_object) tree = worktree_at(path);
-    g_autofree char *worker = workspace_worker(path, NULL);
+    g_autofree char *worker = workspace_worker(path);
     if (!json_flag(tree, "lasting") || !json_is(tree, "branch", branch))
         fail(error, ERR_USAGE, "branch %s is checked out in %s; name another, or start from it with --base",
              branch, path);

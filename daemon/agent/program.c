@@ -63,14 +63,15 @@ static void open_program(struct agent *agent)
 static bool step_opening(struct agent *agent)
 {
     bool overdue = agent->launch.since && agent_due(agent, agent->launch.since + START_LIMIT);
-    bool hopeless = agent->rec.closing || overdue || agent->launch.failures >= START_TRIES;
+    bool hopeless = agent->rec.closing || overdue || agent->launch.failed_starts >= START_TRIES;
     if (!agent_commit(agent, NULL))
         return false;
     if (hopeless) {
         if (launch_revoke(agent))
             agent->wake_at = 0;
     } else if (!agent->launch.asked &&
-               agent_due(agent, agent->launch.since + (int64_t)agent->launch.failures * START_RETRY_MS)) {
+               agent_due(agent,
+                         agent->launch.since + (int64_t)agent->launch.failed_starts * START_RETRY_MS)) {
         evidence_watch(agent);
         launch_start(agent);
     }
@@ -116,7 +117,7 @@ static bool step_running(struct agent *agent)
 bool program_step(struct agent *agent)
 {
     struct record *rec = &agent->rec;
-    if (rec->stage == STAGE_CLOSED && (rec->phase == PHASE_PENDING || rec->reopen))
+    if (agent_wants_launch(agent))
         open_program(agent);
     if (rec->stage == STAGE_OPENING)
         return step_opening(agent);

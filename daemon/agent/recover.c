@@ -10,13 +10,9 @@ enum {
 
 char **recover_live_ids(void)
 {
-    g_autoptr(GStrvBuilder) ids = g_strv_builder_new();
-    g_autoptr(store_rows) rows = store_query("SELECT id FROM agents INDEXED BY agents_current WHERE (live OR "
-                                             "changes IS NOT NULL) AND live ORDER BY updated_at, serial",
-                                             "");
-    while (store_next(rows))
-        g_strv_builder_add(ids, store_text(rows, 0));
-    return g_strv_builder_end(ids);
+    return store_get_strings("SELECT id FROM agents INDEXED BY agents_current"
+                             " WHERE (live OR changes IS NOT NULL) AND live ORDER BY updated_at, serial",
+                             "");
 }
 
 /* `unopened` holds the agents whose window the last daemon may or may not have opened. */

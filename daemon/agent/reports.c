@@ -254,7 +254,7 @@ void reports_from_journal(struct agent *agent, json_object *record)
         rec->stage = STAGE_EXITED;
         rec->exit = json_object_get(record);
         json_set_int(rec->exit, "last_prompt", rec->last_prompt);
-        agent->launch.failures = 0;
+        agent->launch.failed_looks = 0;
         agent->sight = NULL;
     } else if (json_is(record, "event", "hook") && agent->harness->on_hook) {
         agent->harness->on_hook(agent_session(agent), record);

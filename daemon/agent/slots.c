@@ -14,12 +14,6 @@ static bool has_room(void)
     return !limit || used < limit;
 }
 
-void slots_wake(void)
-{
-    if (line.head && has_room())
-        agent_wake(line.head->data);
-}
-
 static int count_children(const char *id)
 {
     return busy_children ? GPOINTER_TO_INT(g_hash_table_lookup(busy_children, id)) : 0;
@@ -71,7 +65,8 @@ void slots_account(struct agent *agent)
     set_holding(agent, wants_slot(agent));
     set_in_line(agent, agent->rec.phase == PHASE_QUEUED && !json_count(agent->rec.after));
     after_account(agent);
-    slots_wake();
+    if (line.head && has_room())
+        agent_wake(line.head->data);
 }
 
 void slots_forget(struct agent *agent)

@@ -10,6 +10,5 @@
  * start. */
 void slots_account(struct agent *agent);
 void slots_forget(struct agent *agent);
-void slots_wake(void);
 
 bool slots_step(struct agent *agent);

@@ -8,7 +8,6 @@
 #include <signal.h>
 
 struct stopping {
-    int pending;
     GError *error;
     void (*done)(const GError *error, void *data);
     void *data;
@@ -21,25 +20,16 @@ static void finish(void *data)
     stopping->done(error, stopping->data);
 }
 
-/* Deferred, since waiters run in the middle of a commit. */
-static void release(struct stopping *stopping)
+bool stop_is_under_way(const struct agent *agent)
 {
-    if (--stopping->pending == 0)
-        loop_defer(finish, stopping);
-}
-
-static bool check_closed(struct waiter *waiter)
-{
-    if (waiter->agent->rec.closing || workspace_is_leaving(waiter->agent))
-        return false;
-    release(waiter->data);
-    return true;
+    return agent->rec.closing || workspace_is_leaving(agent);
 }
 
 void stop_agents(char *const *ids, int signal, void (*done)(const GError *error, void *data), void *data)
 {
     struct stopping *stopping = g_new(struct stopping, 1);
-    *stopping = (struct stopping){1, NULL, done, data};
+    *stopping = (struct stopping){NULL, done, data};
+    g_autoptr(GStrvBuilder) told = g_strv_builder_new();
     for (; *ids; ids++) {
         g_autoptr(agent_t) agent = agent_get(*ids);
         if (!agent)
@@ -54,22 +44,17 @@ void stop_agents(char *const *ids, int signal, void (*done)(const GError *error,
                      error->message);
             continue;
         }
-        stopping->pending++;
-        waiters_add(&(struct waiter){agent, check_closed, stopping});
+        g_strv_builder_add(told, *ids);
         agent_step(agent);
     }
-    release(stopping);
+    g_auto(GStrv) awaited = g_strv_builder_end(told);
+    waiters_await_all(awaited, stop_is_under_way, finish, stopping);
 }
 
 char **stop_family(const char *id)
 {
-    g_autoptr(GStrvBuilder) ids = g_strv_builder_new();
-    g_autoptr(store_rows) rows =
-        store_query("WITH RECURSIVE family (id, live) AS (VALUES (?, TRUE) UNION"
-                    " SELECT agents.id, agents.live FROM agents JOIN family ON parent = family.id)"
-                    " SELECT id FROM family WHERE live",
-                    "s", id);
-    while (store_next(rows))
-        g_strv_builder_add(ids, store_text(rows, 0));
-    return g_strv_builder_end(ids);
+    return store_get_strings("WITH RECURSIVE family (id, live) AS (VALUES (?, TRUE) UNION"
+                             " SELECT agents.id, agents.live FROM agents JOIN family ON parent = family.id)"
+                             " SELECT id FROM family WHERE live",
+                             "s", id);
 }

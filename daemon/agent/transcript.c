@@ -3,6 +3,7 @@
 #include "common/file.h"
 #include "common/tail.h"
 #include "common/text.h"
+#include "daemon/os/log.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -17,6 +18,16 @@ void transcript_add(struct agent *agent, const char *speaker, const char *text)
     g_string_append_printf(agent->unlogged, "[%s]%c", speaker, strchr(text, '\n') ? '\n' : ' ');
     g_string_append(agent->unlogged, text);
     g_string_append(agent->unlogged, g_str_has_suffix(text, "\n") ? "\n" : "\n\n");
+}
+
+void transcript_warn(struct agent *agent, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    g_autofree char *text = g_strdup_vprintf(format, args);
+    va_end(args);
+    log_warning("%.8s: %s", agent->rec.id, text);
+    transcript_add(agent, "warning", text);
 }
 
 bool transcript_flush(struct agent *agent, GError **error)

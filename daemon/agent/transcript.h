@@ -9,6 +9,8 @@
 #define LOG_FILE "log"
 
 void transcript_add(struct agent *agent, const char *speaker, const char *text);
+/* Goes to the daemon's log too. */
+void transcript_warn(struct agent *agent, const char *format, ...) G_GNUC_PRINTF(2, 3);
 bool transcript_flush(struct agent *agent, GError **error);
 
 /* The file to which the runner copies the program's output, or NULL if that only goes to the pane. */

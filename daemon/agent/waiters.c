@@ -52,16 +52,12 @@ static bool check_member(struct waiter *waiter)
     return true;
 }
 
-void waiters_await_trees(bool (*is_pending)(const struct agent *agent), void (*done)(void *data), void *data)
+void waiters_await_all(char *const *ids, bool (*is_pending)(const struct agent *agent),
+                       void (*done)(void *data), void *data)
 {
-    g_autofree char *joined =
-        store_get_text("SELECT group_concat(id) FROM agents INDEXED BY agents_current"
-                       " WHERE (live OR changes IS NOT NULL) AND live AND worktree IS NOT NULL",
-                       "");
-    g_auto(GStrv) ids = g_strsplit(joined ? joined : "", ",", -1);
     struct crowd *crowd = g_memdup2(&(struct crowd){1, is_pending, done, data}, sizeof *crowd);
-    for (char **id = ids; *id; id++) {
-        g_autoptr(agent_t) agent = agent_get(*id);
+    for (; *ids; ids++) {
+        g_autoptr(agent_t) agent = agent_get(*ids);
         if (!agent)
             continue;
         crowd->pending++;
@@ -71,4 +67,13 @@ void waiters_await_trees(bool (*is_pending)(const struct agent *agent), void (*d
         g_free(crowd);
         done(data);
     }
+}
+
+void waiters_await_trees(bool (*is_pending)(const struct agent *agent), void (*done)(void *data), void *data)
+{
+    g_auto(GStrv) ids =
+        store_get_strings("SELECT id FROM agents INDEXED BY agents_current"
+                          " WHERE (live OR changes IS NOT NULL) AND live AND worktree IS NOT NULL",
+                          "");
+    waiters_await_all(ids, is_pending, done, data);
 }

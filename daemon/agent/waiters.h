@@ -18,5 +18,8 @@ struct waiter *waiters_add(const struct waiter *model);
 void waiters_cancel(void *data);
 void waiters_wake(struct agent *agent);
 
-/* Calls `done`, at once or from the loop, when each live agent with a worktree has ceased to be pending. */
+/* Calls `done`, at once or from the loop, when each of these agents has ceased to be pending. */
+void waiters_await_all(char *const *ids, bool (*is_pending)(const struct agent *agent),
+                       void (*done)(void *data), void *data);
+/* The same for every live agent with a worktree. */
 void waiters_await_trees(bool (*is_pending)(const struct agent *agent), void (*done)(void *data), void *data);

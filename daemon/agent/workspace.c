@@ -20,10 +20,9 @@ enum {
 /* The directories of jobs that are being started. */
 static GList *entered;
 
-char *workspace_worker(const char *path, const char *except)
+char *workspace_worker(const char *path)
 {
-    return store_get_text("SELECT id FROM agents WHERE worktree = ? AND id IS NOT ? AND phase != ?", "ssd",
-                          path, except, PHASE_IDLE);
+    return store_get_text("SELECT id FROM agents WHERE worktree = ? AND phase != ?", "sd", path, PHASE_IDLE);
 }
 
 bool workspace_is_needed(const char *path)
@@ -36,7 +35,8 @@ bool workspace_is_needed(const char *path)
         PHASE_IDLE);
 }
 
-bool workspace_is_owner(const struct agent *agent)
+/* Whether the tree's work counts as this agent's: it is not a guest, or only guests are left. */
+static bool is_owner(const struct agent *agent)
 {
     return !json_flag(agent->rec.spec, "guest") ||
            !store_get_int("SELECT 1 FROM agents WHERE worktree = ? AND json_extract(spec, '$.guest') IS NULL",
@@ -46,12 +46,10 @@ bool workspace_is_owner(const struct agent *agent)
 static void share_changes(const char *path)
 {
     g_autoptr(json_object) tree = worktree_at(path);
-    g_autofree char *joined =
-        store_get_text("SELECT group_concat(id) FROM agents WHERE worktree = ?", "s", path);
-    g_auto(GStrv) ids = g_strsplit(joined ? joined : "", ",", -1);
+    g_auto(GStrv) ids = store_get_strings("SELECT id FROM agents WHERE worktree = ?", "s", path);
     for (char **id = ids; *id; id++) {
         g_autoptr(agent_t) agent = agent_get(*id);
-        if (!agent || !workspace_is_owner(agent))
+        if (!agent || !is_owner(agent))
             continue;
         text_set(&agent->rec.changes, json_str(tree, "changes"));
         agent_commit(agent, NULL);
@@ -97,15 +95,10 @@ static struct operation *make(struct agent *agent, char *const *env, operation_f
     return workspace_run(agent, "make", arguments, env, done, data);
 }
 
-static bool wants_launch(const struct record *rec)
-{
-    return rec->stage == STAGE_CLOSED && (rec->phase == PHASE_PENDING || rec->reopen);
-}
-
 static void on_made(json_object *result, const GError *error, void *data)
 {
     struct agent *agent = data;
-    bool wanted = agent->workspace.making && wants_launch(&agent->rec);
+    bool wanted = agent->workspace.making && agent_wants_launch(agent);
     agent->workspace.making = NULL;
     agent->workspace.busy = false;
     agent->workspace.made = wanted && !error;
@@ -174,7 +167,7 @@ bool workspace_step(struct agent *agent)
     struct record *rec = &agent->rec;
     if (!rec->worktree)
         return true;
-    if (!wants_launch(rec)) {
+    if (!agent_wants_launch(agent)) {
         agent->workspace.made = false;
         g_clear_pointer(&agent->workspace.making, worktree_cancel);
     }
@@ -182,7 +175,7 @@ bool workspace_step(struct agent *agent)
         agent_due(agent, now_ms() + SETUP_OUTPUT_POLL_MS);
     bool leaving = workspace_is_leaving(agent);
     bool resting = rec->stage == STAGE_RUNNING && rec->phase == PHASE_IDLE && !rec->closing;
-    if (!agent->workspace.busy && !agent->workspace.made && wants_launch(rec))
+    if (!agent->workspace.busy && !agent->workspace.made && agent_wants_launch(agent))
         return start_making(agent);
     if (!agent->workspace.busy && (leaving || (resting && rec->surveyed != rec->prompt))) {
         if (!agent_commit(agent, NULL))

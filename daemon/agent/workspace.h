@@ -28,12 +28,10 @@ typedef void workspace_fn(const char *dir, const GError *error, void *data);
 void workspace_enter(struct agent *agent, char *const *env, workspace_fn *done, void *data);
 void workspace_leave(const char *dir);
 
-/* The id of an agent other than `except` with a prompt in progress in the tree at `path`, or NULL. */
-char *workspace_worker(const char *path, const char *except);
+/* The id of an agent with a prompt in progress in the tree at `path`, or NULL. */
+char *workspace_worker(const char *path);
 /* Whether any agent or starting job needs the tree now. */
 bool workspace_is_needed(const char *path);
-/* Whether the tree's work counts as this agent's: it is not a guest, or only guests are left. */
-bool workspace_is_owner(const struct agent *agent);
 
 /*
  * Runs an operation on the agent's tree, and copies the new `changes` to its owners. It takes `arguments`. A

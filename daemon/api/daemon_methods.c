@@ -3,7 +3,7 @@
 
 #include "common/paths.h"
 #include "daemon/agent/recover.h"
-#include "daemon/agent/remove.h"
+#include "daemon/agent/retention.h"
 #include "daemon/agent/stop.h"
 #include "daemon/api/caller.h"
 #include "daemon/config/config.h"
@@ -91,7 +91,7 @@ static void on_agents_collected(json_object *result, void *call)
 
 static void collect(struct call *call, json_object *params)
 {
-    remove_expired(json_flag(params, "dry_run"), on_agents_collected, call);
+    retention_apply(json_flag(params, "dry_run"), on_agents_collected, call);
 }
 
 static const struct field ping_result[] = {

@@ -2,7 +2,7 @@
 
 #include "daemon/config/document.h"
 
-const char *const permission_modes[] = {"read-only", "ask", "edit", "bypass", NULL};
+static const char *const permission_modes[] = {"read-only", "ask", "edit", "bypass", NULL};
 
 int permission_rank(const char *mode)
 {

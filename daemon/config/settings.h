@@ -8,7 +8,5 @@ extern const struct field harness_settings[]; /* config.yaml, for one harness */
 extern const struct field role_settings[];    /* a role */
 extern const struct field setting_fields[];   /* the flags of spawn, as parameters */
 
-/* From the narrowest to the widest. */
-extern const char *const permission_modes[];
-/* The index in permission_modes, or -1. */
+/* From 0 for the narrowest, read-only, to 3 for bypass; -1 for anything else. */
 int permission_rank(const char *mode);

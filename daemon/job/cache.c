@@ -92,16 +92,7 @@ void cache_set_listed_at(const char *host, int64_t time)
     store_write("INSERT OR REPLACE INTO job_listings VALUES (?, ?)", "si", host, time);
 }
 
-/* Both take `query`. */
-static char **collect_strings(store_rows *query)
-{
-    g_autoptr(store_rows) rows = query;
-    g_autoptr(GStrvBuilder) strings = g_strv_builder_new();
-    while (store_next(rows))
-        g_strv_builder_add(strings, store_text(rows, 0));
-    return g_strv_builder_end(strings);
-}
-
+/* Takes `query`. */
 static json_object *collect_jobs(store_rows *query)
 {
     g_autoptr(store_rows) rows = query;
@@ -113,13 +104,12 @@ static json_object *collect_jobs(store_rows *query)
 
 char **cache_hosts(void)
 {
-    return collect_strings(store_query("SELECT DISTINCT host FROM jobs ORDER BY host", ""));
+    return store_get_strings("SELECT DISTINCT host FROM jobs ORDER BY host", "");
 }
 
 char **cache_ids(const char *host, int64_t time)
 {
-    return collect_strings(
-        store_query("SELECT id FROM jobs WHERE host = ? AND added_at < ?", "si", host, time));
+    return store_get_strings("SELECT id FROM jobs WHERE host = ? AND added_at < ?", "si", host, time);
 }
 
 json_object *cache_running(void)

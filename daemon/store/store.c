@@ -109,6 +109,15 @@ char *store_get_text(const char *sql, const char *types, ...)
     return store_next(rows) ? g_strdup(store_text(rows, 0)) : NULL;
 }
 
+char **store_get_strings(const char *sql, const char *types, ...)
+{
+    PREPARE(rows, sql, types);
+    g_autoptr(GStrvBuilder) strings = g_strv_builder_new();
+    while (store_next(rows))
+        g_strv_builder_add(strings, store_text(rows, 0));
+    return g_strv_builder_end(strings);
+}
+
 GString *store_read_part(const char *table, const char *column, int64_t rowid, int64_t from, size_t size)
 {
     sqlite3_blob *value;

@@ -32,6 +32,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(store_rows, store_finish)
 /* The first column of the first row, or 0 and NULL without one. The text is the caller's to free. */
 int64_t store_get_int(const char *sql, const char *types, ...);
 char *store_get_text(const char *sql, const char *types, ...);
+/* The first column of every row. Free with g_strfreev. */
+char **store_get_strings(const char *sql, const char *types, ...);
 /* Up to `size` bytes of one value, without loading the rest. NULL on failure. */
 GString *store_read_part(const char *table, const char *column, int64_t rowid, int64_t from, size_t size);
 

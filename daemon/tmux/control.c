@@ -93,9 +93,8 @@ static void deliver_reply(void)
     g_autofree struct request *request = g_queue_pop_head(&control.requests);
     GPtrArray *blocks = control.parser.blocks;
     if (request && request->on_reply)
-        request->on_reply(
-            &(struct tmux_reply){true, control.parser.error, (char **)blocks->pdata, blocks->len},
-            request->data);
+        request->on_reply(&(struct tmux_reply){control.parser.error, (char **)blocks->pdata, blocks->len},
+                          request->data);
     tmux_parser_reset(&control.parser);
 }
 

@@ -7,8 +7,7 @@
 #include "common/error.h"
 
 struct tmux_reply {
-    bool answered;     /* false if the connection was lost, so that the outcome is unknown */
-    const char *error; /* NULL on success */
+    const char *error; /* NULL on success; if the connection was lost, the commands may have run */
     char *const *blocks;
     size_t count;
 };

@@ -25,7 +25,7 @@ struct operation {
 /* Running and waiting, oldest first. */
 static GQueue operations = G_QUEUE_INIT;
 
-json_object *worktree_get(const char *id)
+static json_object *worktree_get(const char *id)
 {
     g_autofree char *text = store_get_text("SELECT record FROM worktrees WHERE id = ?", "s", id);
     return json_load(text);

@@ -31,7 +31,6 @@
 #include "common/json.h"
 
 /* The caller's reference, or NULL. */
-json_object *worktree_get(const char *id);
 json_object *worktree_at(const char *path);
 /* The tree that this real path is in. */
 json_object *worktree_around(const char *path);

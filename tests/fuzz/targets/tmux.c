@@ -36,7 +36,7 @@ void fuzz_one(const char *data, size_t size)
     for (char *rest = output; rest;) {
         if (tmux_parse(&parser, strsep(&rest, "\n")) != TMUX_REPLY)
             continue;
-        reply = (struct tmux_reply){true, parser.error, (char **)parser.blocks->pdata, parser.blocks->len};
+        reply = (struct tmux_reply){parser.error, (char **)parser.blocks->pdata, parser.blocks->len};
         int answers = 0;
         pane_look((struct pane){"%1", "3f9c2a71"}, on_sight, &answers);
         pane_list(on_pane, &answers);
