@@ -37,14 +37,15 @@ def milliseconds(action):
     return (time.perf_counter() - start) * 1000
 
 
-def command(box, *argv):
+def command(box, *argv, stdin=os.devnull, env=None):
     """A trial that times one whole command, with as little as possible of Python's own cost in the figure."""
     program = shutil.which(argv[0], path=box.env["PATH"])
     words = [str(word) for word in argv]
-    discard = [(os.POSIX_SPAWN_OPEN, number, os.devnull, os.O_RDWR, 0) for number in range(3)]
+    paths = (stdin, os.devnull, os.devnull)
+    streams = [(os.POSIX_SPAWN_OPEN, number, path, os.O_RDWR, 0) for number, path in enumerate(paths)]
 
     def run():
-        _, status = os.waitpid(os.posix_spawn(program, words, box.env, file_actions=discard), 0)
+        _, status = os.waitpid(os.posix_spawn(program, words, env or box.env, file_actions=streams), 0)
         assert status == 0, f"{words[:4]} ended with wait status {status}"
 
     def trial():

@@ -1,4 +1,4 @@
-"""What each daemon costs while nothing happens, after ten commands have run."""
+"""What each daemon costs at rest, after ten commands have run and with 50 finished agents open."""
 
 import os
 import time
@@ -7,9 +7,10 @@ from bench import row
 from bench.contenders import contenders
 from support import processes
 from support.box import Box
-from support.standin import StandIn
+from support.standin import install_light
 
 SECONDS = 20
+OPEN = 50
 
 
 def switches(pid):
@@ -19,14 +20,13 @@ def switches(pid):
 
 def run():
     with Box() as box:
-        standin = StandIn(box)
+        light = install_light(box)
         with contenders(box) as running:
             for contender in running.values():
                 tasks = [box.run(*contender.start("true")).stdout.strip() for _ in range(10)]
                 if contender.wait:
                     box.run(*contender.wait(tasks[-1]))
-            # An agent that has answered and stays open must not keep the daemon awake.
-            box.wait(standin.spawn("hello"))
+            box.ctl("wait", *(box.spawn("echo hello", harness=light) for _ in range(OPEN)))
             time.sleep(2)
             before = {name: switches(each.pid) for name, each in running.items()}
             time.sleep(SECONDS)
@@ -34,7 +34,8 @@ def run():
             memory = {
                 name: int(processes.status(each.pid)["VmRSS"].split()[0]) / 1024 for name, each in running.items()
             }
+            assert sum(agent["open"] for agent in box.json("list", "--all")) == OPEN
     ours = wakes.pop("subagentd")
-    row(f"wake-ups in {SECONDS} s", ours, peers=wakes, goal="none", met=ours == 0)
+    row(f"wake-ups in {SECONDS} s, {OPEN} agents open", ours, peers=wakes, goal="none", met=ours == 0)
     ours = memory.pop("subagentd")
     row("resident memory", ours, "MiB", peers=memory, goal="under 8 MiB", met=ours < 8)
