@@ -43,7 +43,9 @@ static const char *flatten(const struct snapshot *snapshot, GPtrArray *kept)
         /* A shallow clone's history has an end that ours could not bear, so only its files are saved. */
         bool shallow = same(git(inner.place, "rev-parse", "--is-shallow-repository"), "true");
         list_add(kept, shallow ? NULL : commit);
-        git(place, "read-tree", format("--prefix=%s/", path), files);
+        /* Those of a tracked directory are there already. */
+        if (!*git(place, "--literal-pathspecs", "ls-files", "--", path))
+            git(place, "read-tree", format("--prefix=%s/", path), files);
     }
     return git(place, "write-tree");
 }

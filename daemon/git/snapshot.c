@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -84,21 +85,47 @@ static bool is_filled_submodule(const char *dir, const char *entry)
     return g_str_has_prefix(entry + 2, GITLINK) && has_entries(format("%s/%s", dir, entry_path(entry)));
 }
 
+static bool is_repository(const char *dir, const char *path)
+{
+    const char *whole = format("%s/%s", dir, path);
+    return is_checkout(whole) &&
+           same(keep(realpath(whole, NULL)), format("%s/%s", (char *)keep(realpath(dir, NULL)), path)) &&
+           git_try(AT("/"), "rev-parse", "--resolve-git-dir", format("%s/.git", whole));
+}
+
+/* Submodules, and the repositories that have been made in tracked directories, which git overlooks. */
+static GPtrArray *tracked_repositories(const char *dir, GPtrArray *entries)
+{
+    GPtrArray *paths = list_new();
+    const char *previous = "";
+    EACH (entry, entries) {
+        const char *path = entry_path(entry);
+        for (const char *slash = path; (slash = strchr(slash, '/')); slash++) {
+            size_t length = (size_t)(slash - path);
+            const char *parent = strncmp(path, previous, length + 1) ? keep(g_strndup(path, length)) : NULL;
+            if (parent && is_repository(dir, parent))
+                list_add(paths, parent);
+        }
+        if (is_filled_submodule(dir, entry))
+            list_add(paths, path);
+        previous = path;
+    }
+    return paths;
+}
+
 struct snapshot snapshot_take(const char *dir)
 {
     struct place place = scratch_index(AT(dir));
-    struct snapshot snapshot = {git_resolve(place, "HEAD"), git_try(place, "write-tree"), NULL, list_new(),
-                                place};
+    GPtrArray *entries = index_entries(place);
+    struct snapshot snapshot = {git_resolve(place, "HEAD"), git_try(place, "write-tree"), NULL,
+                                tracked_repositories(dir, entries), place};
 
     /* Files that git was told not to look at can hold work too. */
     GPtrArray *overlooked = list_new();
-    EACH (entry, index_entries(place)) {
-        if (is_filled_submodule(dir, entry))
-            list_add(snapshot.nested, entry_path(entry));
-        else if ((*entry == 'S' || g_ascii_islower(*entry)) &&
-                 exists(format("%s/%s", dir, entry_path(entry))))
+    EACH (entry, entries)
+        if ((*entry == 'S' || g_ascii_islower(*entry)) && !is_filled_submodule(dir, entry) &&
+            exists(format("%s/%s", dir, entry_path(entry))))
             list_add(overlooked, entry_path(entry));
-    }
     if (overlooked->len) {
         git(fed(place, overlooked, '\0'), "update-index", "-z", "--no-assume-unchanged", "--stdin");
         git(fed(place, overlooked, '\0'), "update-index", "-z", "--no-skip-worktree", "--stdin");
@@ -107,10 +134,12 @@ struct snapshot snapshot_take(const char *dir)
 
     GPtrArray *untracked = list_new();
     EACH (path, git_list(place, "ls-files", "-z", "--others", "--exclude-standard")) {
-        if (as_repository(path))
-            list_add(snapshot.nested, as_repository(path));
-        else if (!in_baseline(fingerprint(dir, path)))
+        const char *repository = as_repository(path);
+        if (!repository && !in_baseline(fingerprint(dir, path)))
             list_add(untracked, path);
+        else if (repository &&
+                 !g_ptr_array_find_with_equal_func(snapshot.nested, repository, g_str_equal, NULL))
+            list_add(snapshot.nested, repository);
     }
     if (untracked->len)
         git(fed(place, untracked, '\0'), "-c", "core.safecrlf=false", "update-index", "-z", "--add",
@@ -119,7 +148,7 @@ struct snapshot snapshot_take(const char *dir)
     return snapshot;
 }
 
-/* git keeps silent about a .git that it does not take for a nested repository, as in a tracked directory. */
+/* git keeps silent about a .git that it does not take for a nested repository. */
 static GPtrArray *unseen_files(const char *dir, GPtrArray *nested)
 {
     GPtrArray *files = list_new();
@@ -171,13 +200,9 @@ GPtrArray *new_nested_commits(const char *dir)
 
 static void add_to_baseline(GPtrArray *entries, const char *dir)
 {
-    GPtrArray *nested = list_new();
+    GPtrArray *nested = tracked_repositories(dir, index_entries(AT(dir)));
     EACH (path, git_list(AT(dir), "ls-files", "-z", "--others", "--exclude-standard"))
         list_add(as_repository(path) ? nested : entries, as_repository(path) ?: fingerprint(dir, path));
-    if (exists(format("%s/.gitmodules", dir)))
-        EACH (entry, index_entries(AT(dir)))
-            if (is_filled_submodule(dir, entry))
-                list_add(nested, entry_path(entry));
     EACH (path, ignored_files(dir, nested))
         list_add(entries, fingerprint(dir, path));
     EACH (path, nested) {

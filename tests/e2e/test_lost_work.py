@@ -11,7 +11,7 @@ from support.trees import branches, commit, finished, no_trace, tree_of, worktre
 @pytest.fixture(autouse=True)
 def repository(box):
     box.repo()
-    commit(box, **{".gitignore": "*.o\n"})
+    commit(box, **{".gitignore": "*.o\n", "tracked/deep/file": "1\n"})
 
 
 def test_rm_names_the_work_of_every_launch_and_force_saves_it(box, standin):
@@ -43,10 +43,28 @@ def test_an_ignored_file_made_since_setup_keeps_the_tree(box):
     assert no_trace(box)
 
 
-@pytest.mark.parametrize("work", ["git init -q tracked", "mkdir -p new/.git; echo 1 >new/.git/config"])
-def test_a_git_directory_that_git_does_not_show_keeps_the_tree(box, work):
-    commit(box, **{"tracked/file": "1\n"})
-    assert "/.git\n" in box.ctl("rm", finished(box, work), code=1).stderr
+@pytest.mark.parametrize("place", ["new", "tracked"])
+def test_a_git_directory_that_is_no_repository_keeps_the_tree(box, place):
+    agent = finished(box, f"mkdir -p {place}/.git; echo 1 >{place}/.git/config")
+    assert f"ignored: {place}/.git\n" in box.ctl("rm", agent, code=1).stderr
+
+
+@pytest.mark.parametrize("then", ["true", "rm file", "git init -q inner; echo 2 >inner/new"])
+def test_force_saves_a_repository_in_a_tracked_directory(box, then):
+    agent = finished(box, f"cd tracked/deep; git init -q; git add .; git commit -qm Hidden; {then}")
+    assert "nested repository: tracked/deep\n" in box.ctl("rm", agent, code=1).stderr
+    assert "saved as" in box.ctl("rm", "--force", agent).stderr
+    assert no_trace(box)
+    box.git("gc", "-q", "--prune=now")
+    assert "Hidden" in box.git("log", "--format=%s", "--glob=refs/subagent/rescue")
+    files = box.git("ls-tree", "-r", "--name-only", box.ctl("restore", agent).stdout.strip(), "tracked/deep")
+    assert ("deep/file" in files, "inner/new" in files) == (then != "rm file", "inner" in then)
+
+
+def test_a_repository_that_setup_made_in_a_tracked_directory_is_not_work(box):
+    box.configure(repos={str(box.work): {"setup": "cd tracked; git init -q; git commit -q --allow-empty -m Setup"}})
+    box.ctl("rm", finished(box, "true"))
+    assert no_trace(box)
 
 
 def test_retention_forgets_only_agents_with_nothing_unmerged(box):
@@ -89,6 +107,7 @@ STEPS = {
     "commit left behind": f"git checkout -q --detach; {COMMIT}; git checkout -q - 2>/dev/null",
     "commit on another branch": f"git checkout -q -b $T; {COMMIT}",
     "nested repository": f"git init -q $T; (cd $T; {COMMIT})",
+    "repository in a tracked directory": f"git init -q tracked; (cd tracked; {COMMIT})",
 }
 ROUTES = ["close", "gc", "rm", "rm --force", "merge", "merge --squash"]
 
