@@ -68,13 +68,13 @@ enum line_result lines_next(struct lines *lines, char **line, size_t *length)
     return LINE_NONE;
 }
 
-size_t lines_take(struct lines *lines, size_t most, const char **bytes)
+const char *lines_take(struct lines *lines, size_t count)
 {
-    size_t count = lines->buffer ? MIN(most, lines->buffer->len - lines->start) : 0;
-    *bytes = count ? lines->buffer->str + lines->start : "";
+    if (!lines->buffer || lines->buffer->len - lines->start < count)
+        return NULL;
     lines->scanned = lines->start += count;
     lines->offset += (int64_t)count;
-    return count;
+    return lines->buffer->str + lines->start - count;
 }
 
 int64_t lines_fed(const struct lines *lines)

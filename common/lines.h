@@ -26,8 +26,8 @@ void lines_feed(struct lines *lines, const char *data, size_t length);
 /* Feeds one read(2) of `fd`, and returns its result. */
 ssize_t lines_read(struct lines *lines, int fd);
 enum line_result lines_next(struct lines *lines, char **line, size_t *length);
-/* Takes up to `most` buffered bytes that are no part of a line. They are valid until the next call. */
-size_t lines_take(struct lines *lines, size_t most, const char **bytes);
+/* Takes bytes that are no part of a line, once all have come. They are valid until the next call. */
+const char *lines_take(struct lines *lines, size_t count);
 /* The stream offset just past the last byte fed. */
 int64_t lines_fed(const struct lines *lines);
 /* Forgets buffered input; the stream goes on from `offset`. */

@@ -1,6 +1,7 @@
 #include "ctl/cli/outcome.h"
 
 #include "common/text.h"
+#include "ctl/cli/pages.h"
 #include "ctl/client/request.h"
 #include "ctl/render/format.h"
 
@@ -85,23 +86,30 @@ bool outcome_complete(struct client *client, json_object *outcome, GError **erro
 static bool would_show_twice(json_object *outcome)
 {
     const char *text = json_str(outcome, "text"), *message = json_str(outcome, "message");
-    if (!text || !message || !json_is(outcome, "state", "failed") || !out_is_terminal(stdout) ||
-        !out_is_terminal(stderr))
+    if (!text || !message || json_flag(outcome, "more") || !json_is(outcome, "state", "failed") ||
+        !out_is_terminal(stdout) || !out_is_terminal(stderr))
         return false;
     g_autofree char *trimmed = g_strstrip(g_strdup(text));
     return strstr(message, trimmed) != NULL;
 }
 
+static bool print_answer(struct client *client, json_object *outcome, GError **error)
+{
+    g_autoptr(json_object) params = request_about(json_str(outcome, "id"));
+    json_set_int(params, "prompt", json_int(outcome, "prompt"));
+    return pages_print(client, &(struct pages){"agent.result", params, outcome}, error);
+}
+
 int outcome_print(const struct args *args, struct client *client, json_object *outcome, GError **error)
 {
-    if (!outcome_complete(client, outcome, error))
+    if (args->json && !outcome_complete(client, outcome, error))
         return 1;
     if (args->json)
         out_json(outcome);
     else if (is_job(outcome))
         printf("%s %s\n", json_str(outcome, "ref"), json_str(outcome, "state"));
-    else if (!would_show_twice(outcome))
-        out_text(json_get(outcome, "text"));
+    else if (!would_show_twice(outcome) && !print_answer(client, outcome, error))
+        return 1;
     outcome_explain(outcome);
     return outcome_status(outcome);
 }

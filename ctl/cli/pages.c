@@ -3,6 +3,11 @@
 #include "ctl/cli/access.h"
 #include "ctl/render/output.h"
 
+/* Larger ones cost the daemon fresh memory each. A job's stay large, since each is a trip to its host. */
+enum {
+    AGENT_PAGE = 128 * 1024
+};
+
 static void print_json(json_object *first, const GString *text, int64_t cursor, int64_t dropped)
 {
     g_autoptr(json_object) page = first ? json_object_get(first) : json_object_new_object();
@@ -14,27 +19,20 @@ static void print_json(json_object *first, const GString *text, int64_t cursor, 
     out_json(page);
 }
 
-/* If the daemon goes half-way, the page is made to end there. */
-static bool print_raw(struct client *client, json_object *page, GError **error)
-{
-    size_t left = (size_t)json_int(page, "raw_bytes");
-    if (client_copy(client, &left, stdout, error))
-        return true;
-    json_set_int(page, "cursor", json_int(page, "cursor") - (int64_t)left);
-    json_set_bool(page, "more", true);
-    return client_recover(client, error);
-}
-
 bool pages_print(struct client *client, const struct pages *pages, GError **error)
 {
     json_object *params = pages->params;
     g_autoptr(GString) gathered = g_string_new(NULL);
+    /* With `all` it would give exact bytes, which neither JSON nor a terminal can take. */
+    json_set_bool(params, "raw", !json_flag(params, "all") || !(pages->json || out_is_terminal(stdout)));
+    if (g_str_has_prefix(pages->method, "agent."))
+        json_set_int(params, "limit", AGENT_PAGE);
     int64_t dropped = 0, end = INT64_MAX;
     for (bool first = true, last = false; !last; first = false) {
         g_autoptr(json_object) page = first && pages->first
                                           ? json_object_get(pages->first)
                                           : access_ask(client, pages->method, json_object_get(params), error);
-        if (!page || !print_raw(client, page, error))
+        if (!page)
             return false;
         json_object *text = json_get(page, "text");
         int64_t cursor = json_int(page, "cursor");
@@ -56,7 +54,8 @@ bool pages_print(struct client *client, const struct pages *pages, GError **erro
         /* The first request never waits, so that --tail has become a cursor before the daemon can restart. */
         json_object_object_del(params, "tail");
         json_set_int(params, "from", cursor);
-        json_set_bool(params, "wait", pages->follow);
+        if (pages->follow)
+            json_set_bool(params, "wait", true);
     }
     return true;
 }

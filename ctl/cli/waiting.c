@@ -21,6 +21,8 @@ static bool send_wait(struct waiter *waiter, struct awaited *one, GError **error
     if (json_is(one->target, "kind", "agent")) {
         json_set(params, "prompt", json_object_get(json_get(one->target, "prompt")));
         json_set_bool(params, "through_blocked", waiter->how->through_blocked);
+        /* The rest of a long answer comes more quickly from agent.result. */
+        json_set_int(params, "limit", 16384);
         json_set(params, "not_request", json_object_get(request_id(one->blocked)));
     } else {
         access_add(params);

@@ -20,6 +20,15 @@
 #define SHORT_LIFE (10 * SECOND)
 #define MAX_REVIVALS 4
 
+enum part {
+    ID,
+    METHOD,
+    RESULT,
+    ERROR,
+    PARTS
+};
+static const char *const part_names[PARTS + 1] = {"id", "method", "result", "error"};
+
 int64_t client_clock(void)
 {
     return g_get_monotonic_time() / 1000;
@@ -32,6 +41,8 @@ void client_close(struct client *client)
     client->connected = false;
     lines_clear(&client->input);
     g_queue_clear_full(&client->held, g_free);
+    g_clear_pointer(&client->ahead.reply, g_free);
+    client->ahead.method = NULL;
 }
 
 static bool adopt(struct client *client, int fd)
@@ -156,17 +167,6 @@ bool client_next(struct client *client, int64_t until, struct pollfd *other, jso
     return !line || (*message = json_parse(line, strlen(line), LIMIT_REQUEST_DEPTH, error));
 }
 
-bool client_copy(struct client *client, size_t *left, FILE *stream, GError **error)
-{
-    do {
-        const char *bytes;
-        size_t count = lines_take(&client->input, *left, &bytes);
-        fwrite(bytes, 1, count, stream);
-        *left -= count;
-    } while (*left && await(client, POLLIN, 0, NULL, error));
-    return !*left;
-}
-
 static bool take_error(json_object *body, GError **error)
 {
     const char *message = json_str(body, "message");
@@ -182,30 +182,90 @@ json_object *client_result(json_object *reply, GError **error)
     return result;
 }
 
+void client_send_ahead(struct client *client, const char *method, json_object *params)
+{
+    client->ahead.id = client_send(client, method, params, NULL);
+    client->ahead.method = client->ahead.id ? method : NULL;
+    g_clear_pointer(&client->ahead.reply, g_free);
+}
+
+/* The parts of the reply are valid until the next read. Other messages are kept for later. */
+static bool await_reply(struct client *client, int64_t id, struct span part[PARTS], GError **error)
+{
+    for (char *line; id && read_line(client, 0, NULL, &line, error);) {
+        span_pick(line, part_names, part);
+        bool is_reply = !part[METHOD].length;
+        if (is_reply && (span_is_null(part[ID]) || span_int(part[ID]) == id))
+            return true;
+        if (is_reply && span_int(part[ID]) == client->ahead.id)
+            client->ahead.reply = g_strdup(line);
+        else
+            g_queue_push_tail(&client->held, g_strdup(line));
+    }
+    return false;
+}
+
 /* The result is valid until the next read. */
 static struct span call(struct client *client, const char *method, json_object *params, GError **error)
 {
-    int64_t id = client_send(client, method, params, error);
-    for (char *line; id && read_line(client, 0, NULL, &line, error);) {
-        enum {
-            ID,
-            METHOD,
-            RESULT,
-            ERROR
-        };
-        struct span part[4];
-        span_pick(line, (const char *const[]){"id", "method", "result", "error", NULL}, part);
-        if (part[METHOD].length || (!span_is_null(part[ID]) && span_int(part[ID]) != id)) {
-            g_queue_push_tail(&client->held, g_strdup(line));
-            continue;
-        }
-        if (!span_is_null(part[RESULT]))
-            return part[RESULT];
-        g_autoptr(json_object) body = span_load(part[ERROR]);
-        take_error(body, error);
-        break;
+    bool sent = g_strcmp0(method, client->ahead.method) == 0;
+    if (sent) {
+        client->ahead.method = NULL;
+        json_object_put(params);
     }
+    struct span part[PARTS];
+    if (sent && client->ahead.reply)
+        span_pick(client->ahead.reply, part_names, part);
+    else if (!await_reply(client, sent ? client->ahead.id : client_send(client, method, params, error), part,
+                          error))
+        return (struct span){0};
+    if (!span_is_null(part[RESULT]))
+        return part[RESULT];
+    g_autoptr(json_object) body = span_load(part[ERROR]);
+    take_error(body, error);
     return (struct span){0};
+}
+
+static bool take_raw(struct client *client, json_object *result, GError **error)
+{
+    size_t length = (size_t)CLAMP(json_int(result, "raw_bytes"), 0, (int64_t)LIMIT_REPLY);
+    const char *bytes;
+    if (!length)
+        return true;
+    while (!(bytes = lines_take(&client->input, length)))
+        if (!await(client, POLLIN, 0, NULL, error))
+            return false;
+    json_set(result, "text", json_object_new_string_len(bytes, (int)length));
+    json_object_object_del(result, "raw_bytes");
+    return true;
+}
+
+json_object *client_call(struct client *client, const char *method, json_object *params, GError **error)
+{
+    struct span text = call(client, method, params, error);
+    g_autoptr(json_object) result =
+        text.at ? json_parse(text.at, text.length, LIMIT_REQUEST_DEPTH, error) : NULL;
+    return result && take_raw(client, result, error) ? g_steal_pointer(&result) : NULL;
+}
+
+/* After a failure: whether there is a new connection to try on. If not, `cause` becomes the error. */
+static bool may_retry(struct client *client, GError **cause, GError **error)
+{
+    if (client_recover(client, cause))
+        return true;
+    g_propagate_error(error, *cause);
+    return false;
+}
+
+json_object *client_ask(struct client *client, const char *method, json_object *params, GError **error)
+{
+    GError *cause = NULL;
+    json_object *result;
+    do
+        result = client_call(client, method, json_object_get(params), &cause);
+    while (cause && may_retry(client, &cause, error));
+    json_object_put(params);
+    return result;
 }
 
 static struct span ask(struct client *client, const char *method, json_object *params, GError **error)
@@ -214,26 +274,9 @@ static struct span ask(struct client *client, const char *method, json_object *p
     struct span result;
     do
         result = call(client, method, json_object_get(params), &cause);
-    while (cause && client_recover(client, &cause));
+    while (cause && may_retry(client, &cause, error));
     json_object_put(params);
-    if (cause)
-        g_propagate_error(error, cause);
     return result;
-}
-
-static json_object *load(struct span result, GError **error)
-{
-    return result.at ? json_parse(result.at, result.length, LIMIT_REQUEST_DEPTH, error) : NULL;
-}
-
-json_object *client_call(struct client *client, const char *method, json_object *params, GError **error)
-{
-    return load(call(client, method, params, error), error);
-}
-
-json_object *client_ask(struct client *client, const char *method, json_object *params, GError **error)
-{
-    return load(ask(client, method, params, error), error);
 }
 
 char *client_ask_text(struct client *client, const char *method, json_object *params, GError **error)

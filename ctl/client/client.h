@@ -8,7 +8,6 @@
 #include "common/lines.h"
 
 #include <poll.h>
-#include <stdio.h>
 
 struct client {
     bool never_start;
@@ -19,6 +18,11 @@ struct client {
     int fd;
     struct lines input;
     GQueue held; /* messages that came while a call was waiting for its own reply */
+    struct {
+        const char *method;
+        int64_t id;
+        char *reply;
+    } ahead;
     int64_t last_id, revived_at;
     int revivals;
 };
@@ -31,7 +35,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(client_t, client_close)
 int64_t client_clock(void);
 bool client_connect(struct client *client, GError **error);
 
-/* Returns the result. */
+/* Returns the result. A page that came `raw` is put back as its `text`. */
 json_object *client_call(struct client *client, const char *method, json_object *params, GError **error);
 /* The same for a request that is safe to repeat, as it only reads or has a key: it outlasts the daemon. */
 json_object *client_ask(struct client *client, const char *method, json_object *params, GError **error);
@@ -39,6 +43,11 @@ json_object *client_ask(struct client *client, const char *method, json_object *
 char *client_ask_text(struct client *client, const char *method, json_object *params, GError **error);
 /* All pages of NOUN.list, as the text of one JSON array. `seq`, which may be NULL, gets the first page's. */
 char *client_list(struct client *client, const char *noun, json_object *params, int64_t *seq, GError **error);
+/*
+ * Saves a round trip: sends a request now, whose reply the next call of that method gets. That call must have
+ * the same parameters, and is the one to report a failure.
+ */
+void client_send_ahead(struct client *client, const char *method, json_object *params);
 
 /* Sends a request without waiting for its reply, and returns its id, or 0. */
 int64_t client_send(struct client *client, const char *method, json_object *params, GError **error);
@@ -48,8 +57,6 @@ int64_t client_send(struct client *client, const char *method, json_object *para
  */
 bool client_next(struct client *client, int64_t until, struct pollfd *other, json_object **message,
                  GError **error);
-/* Copies to `stream` the `*left` bytes that follow the last reply, and counts them off. */
-bool client_copy(struct client *client, size_t *left, FILE *stream, GError **error);
 /* A reply's result, borrowed, or its error. */
 json_object *client_result(json_object *reply, GError **error);
 

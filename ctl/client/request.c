@@ -69,6 +69,7 @@ bool request_whole_answer(struct client *client, json_object *outcome, GError **
         json_object *params = request_about(json_str(outcome, "id"));
         json_set_int(params, "prompt", json_int(outcome, "prompt"));
         json_set_int(params, "from", json_int(outcome, "cursor"));
+        json_set_bool(params, "raw", true);
         g_autoptr(json_object) page = client_ask(client, "agent.result", params, error);
         if (!page)
             return false;

@@ -143,16 +143,20 @@ static char *fetch(const struct args *args, struct client *client, bool brief, G
     json_set_bool(params, "brief", brief);
     if (!args_has(args, "summary"))
         json_set_bool(params, "settled", true);
+    g_autoptr(json_object) filter = json_object_new_object();
+    json_set_bool(filter, "cached", true);
+    json_set_bool(filter, "recent", !args_has(args, "all"));
+    json_set_str(filter, "state", state);
+    if (!client_connect(client, error))
+        return NULL;
+    if (with_jobs)
+        client_send_ahead(client, "job.list", json_object_get(filter));
     g_autofree char *agents =
         jobs_only ? g_strdup("[]") : client_list(client, "agent", json_object_get(params), NULL, error);
     if (!agents || !with_jobs)
         return g_steal_pointer(&agents);
 
-    json_object *filter = json_object_new_object();
-    json_set_bool(filter, "cached", true);
-    json_set_bool(filter, "recent", !args_has(args, "all"));
-    json_set_str(filter, "state", state);
-    g_autofree char *jobs = client_list(client, "job", filter, NULL, error);
+    g_autofree char *jobs = client_list(client, "job", json_object_get(filter), NULL, error);
     if (!jobs || g_str_equal(agents, "[]"))
         return g_steal_pointer(&jobs);
     if (g_str_equal(jobs, "[]"))

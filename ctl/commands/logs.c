@@ -1,7 +1,6 @@
 #include "ctl/cli/args.h"
 #include "ctl/cli/pages.h"
 #include "ctl/client/request.h"
-#include "ctl/render/output.h"
 
 static int run(const struct args *args, struct client *client, GError **error)
 {
@@ -13,8 +12,6 @@ static int run(const struct args *args, struct client *client, GError **error)
     g_autofree char *method = request_method(target, "logs");
     g_autoptr(json_object) params = args_params(args);
     json_set_str(params, "ref", json_str(target, "id"));
-    if (args_has(args, "all") && !args->json && !out_is_terminal(stdout))
-        json_set_bool(params, "raw", true);
     return !pages_print(client, &(struct pages){method, params, NULL, args_has(args, "follow"), args->json},
                         error);
 }

@@ -4,6 +4,7 @@ static int run(const struct args *args, struct client *client, GError **error)
 {
     json_object *params = args_params(args);
     json_set_str(params, "ref", args->operands[0]);
+    json_set_bool(params, "raw", true);
     g_autoptr(json_object) outcome = client_ask(client, "agent.result", params, error);
     return outcome ? outcome_print(args, client, outcome, error) : 1;
 }

@@ -100,22 +100,30 @@ static void print_job(json_object *job)
     table_print_field("output", STYLE_PLAIN, json_str(job, "output_tail"));
 }
 
+/* Only a job's REF has a colon. Any other is tried as an agent's first, which saves asking what it is. */
+static json_object *fetch(struct client *client, const char *ref, GError **error)
+{
+    g_autoptr(json_object) job = NULL;
+    if (!strchr(ref, ':')) {
+        json_object *agent = client_ask(client, "agent.status", request_about(ref), error);
+        if (agent || error_code(*error) != ERR_USAGE)
+            return agent;
+        g_clear_error(error);
+        if (!(job = request_resolve(client, ref, error)))
+            return NULL;
+    }
+    return access_ask(client, "job.status", request_about(job ? json_str(job, "id") : ref), error);
+}
+
 static int run(const struct args *args, struct client *client, GError **error)
 {
-    /* Only a job's REF has a colon, which saves asking. */
-    const char *ref = args->operands[0];
-    g_autoptr(json_object) target = NULL;
-    if (!strchr(ref, ':') && !(target = request_resolve(client, ref, error)))
-        return 1;
-    bool is_job = !target || json_is(target, "kind", "job");
-    g_autoptr(json_object) status = access_ask(client, is_job ? "job.status" : "agent.status",
-                                               request_about(target ? json_str(target, "id") : ref), error);
+    g_autoptr(json_object) status = fetch(client, args->operands[0], error);
     if (!status)
         return 1;
     if (args->json)
         out_json(status);
     else
-        (is_job ? print_job : print_agent)(status);
+        (json_str(status, "host") ? print_job : print_agent)(status);
     return json_is(status, "state", "missing") ? EXIT_MISSING : 0;
 }
 

@@ -211,5 +211,10 @@ char *prompts_answer(struct agent *agent, int64_t number, size_t size, int64_t *
     while (end && (page->str[end] & 0xc0) == 0x80)
         end--;
     *cursor += (int64_t)end;
-    return g_utf8_make_valid(page->str, (gssize)end);
+    /* It was stored as UTF-8, but a client's cursor may point into a character. */
+    size_t start = 0;
+    while (start < end && (page->str[start] & 0xc0) == 0x80)
+        start++;
+    return g_string_free(g_string_erase(g_string_truncate(g_steal_pointer(&page), end), 0, (gssize)start),
+                         FALSE);
 }

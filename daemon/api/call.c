@@ -14,8 +14,7 @@ struct call {
     bool wants_reply;
     void (*cancel)(void *data);
     void *cancel_data;
-    const char *bytes;
-    size_t length;
+    json_object *raw; /* the string that follows the reply's line */
 };
 
 static char *reply_head(json_object *id, const char *member)
@@ -47,6 +46,7 @@ static void respond_error(struct connection *connection, json_object *id, const 
 static void call_free(struct call *call)
 {
     json_object_put(call->request);
+    json_object_put(call->raw);
     g_free(call);
 }
 
@@ -63,8 +63,8 @@ static void end(struct call *call, const char *result, const GError *error)
             respond_error(call->connection, id, error);
         else if (call->wants_reply)
             respond(call->connection, id, result);
-        if (call->wants_reply && !error && call->length)
-            connection_send_bytes(call->connection, call->bytes, call->length);
+        if (call->wants_reply && !error && call->raw)
+            connection_send_raw(call->connection, call->raw);
         connection_remove_call(call->connection, call);
     }
     call_free(call);
@@ -72,6 +72,12 @@ static void end(struct call *call, const char *result, const GError *error)
 
 void call_reply(struct call *call, json_object *result)
 {
+    int length = json_object_get_string_len(json_get(result, "text"));
+    if (length && json_flag(call_params(call), "raw")) {
+        call->raw = json_object_get(json_get(result, "text"));
+        json_set_str(result, "text", "");
+        json_set_int(result, "raw_bytes", length);
+    }
     end(call, result ? json_text(result) : "{}", NULL);
     json_object_put(result);
 }
@@ -79,13 +85,6 @@ void call_reply(struct call *call, json_object *result)
 void call_reply_text(struct call *call, const char *json)
 {
     end(call, json, NULL);
-}
-
-void call_reply_bytes(struct call *call, json_object *result, const char *bytes, size_t length)
-{
-    call->bytes = bytes;
-    call->length = length;
-    call_reply(call, result);
 }
 
 void call_fail(struct call *call, const GError *error)

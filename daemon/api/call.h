@@ -18,11 +18,9 @@ struct method {
     const struct field *result;
 };
 
-/* Takes `result`; NULL stands for an empty object. */
+/* Takes `result`; NULL stands for an empty object. Under the parameter `raw`, its `text` follows the line. */
 void call_reply(struct call *call, json_object *result);
 void call_reply_text(struct call *call, const char *json);
-/* The reply's line is followed by these bytes, whose number the result must state. */
-void call_reply_bytes(struct call *call, json_object *result, const char *bytes, size_t length);
 void call_fail(struct call *call, const GError *error);
 /* Fails if there is an error, and replies with an empty object otherwise. Has the shape of a completion
  * callback. */

@@ -64,21 +64,35 @@ static void flush(struct connection *connection)
         event_add(connection->writable, NULL);
 }
 
-void connection_send(struct connection *connection, const char *const *parts)
+static void flush_unless_waiting(struct connection *connection)
 {
-    for (; !connection->broken && *parts; parts++)
-        evbuffer_add(connection->output, *parts, strlen(*parts));
-    connection_send_bytes(connection, "", 0);
-}
-
-void connection_send_bytes(struct connection *connection, const char *bytes, size_t length)
-{
-    if (connection->broken)
-        return;
-    evbuffer_add(connection->output, bytes, length);
     if (!event_pending(connection->writable, EV_WRITE, NULL) ||
         evbuffer_get_length(connection->output) > DROPPED_BYTES)
         flush(connection);
+}
+
+void connection_send(struct connection *connection, const char *const *parts)
+{
+    if (connection->broken)
+        return;
+    for (; *parts; parts++)
+        evbuffer_add(connection->output, *parts, strlen(*parts));
+    flush_unless_waiting(connection);
+}
+
+static void release_string(const void *bytes, size_t length, void *string)
+{
+    json_object_put(string);
+}
+
+void connection_send_raw(struct connection *connection, json_object *string)
+{
+    if (connection->broken)
+        return;
+    evbuffer_add_reference(connection->output, json_object_get_string(string),
+                           (size_t)json_object_get_string_len(string), release_string,
+                           json_object_get(string));
+    flush_unless_waiting(connection);
 }
 
 bool connection_is_congested(const struct connection *connection)

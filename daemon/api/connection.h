@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "common/error.h"
+#include "common/json.h"
 
 struct call;
 struct connection;
@@ -15,7 +15,8 @@ void connection_close_all(void);
 
 /* Sends the concatenation of `parts`. Never frees the connection before it returns. */
 void connection_send(struct connection *connection, const char *const *parts);
-void connection_send_bytes(struct connection *connection, const char *bytes, size_t length);
+/* Sends the bytes of a string as they are. */
+void connection_send_raw(struct connection *connection, json_object *string);
 bool connection_is_congested(const struct connection *connection);
 
 /* A source of notifications. `fill` is called whenever the client has read what it was sent. */

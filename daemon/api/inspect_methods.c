@@ -222,6 +222,7 @@ static const struct field logs_params[] = {
     {"from", FIELD_INT, "A cursor from an earlier reply"},
     {"tail", FIELD_INT, "Start at the last so many lines"},
     LIMIT_FIELD,
+    RAW_FIELD,
     {"wait", FIELD_BOOL, "Hold the reply until there is text, or no prompt is in progress"},
     {0},
 };
@@ -232,6 +233,7 @@ static const struct field logs_result[] = {
     {"dropped_bytes", FIELD_INT, "What lay before the rolling tail", FIELD_REQUIRED},
     {"more", FIELD_BOOL, "Another page can be read now", FIELD_REQUIRED},
     {"ended", FIELD_BOOL, "No prompt is in progress", FIELD_REQUIRED},
+    RAW_BYTES_FIELD,
     {0},
 };
 

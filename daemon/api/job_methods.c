@@ -17,8 +17,7 @@ static void reply(json_object *result, const GError *error, void *call)
     if (error)
         call_fail(call, error);
     else
-        call_reply_bytes(call, json_object_get(result), job_raw_bytes(result),
-                         (size_t)json_int(result, "raw_bytes"));
+        call_reply(call, json_object_get(result));
 }
 
 static void run(struct call *call, json_object *params, const char *host, const char *id, task_step_fn *step)
@@ -338,14 +337,13 @@ const struct method job_methods[] = {
          {"tail", FIELD_INT, "Start at the last so many lines"},
          LIMIT_FIELD,
          {"wait", FIELD_BOOL, "Hold the reply until there is text or the job has ended"},
-         {"all", FIELD_BOOL, "Skip nothing, however long the output is"},
-         {"raw", FIELD_BOOL,
-          "The same, and the page is not text: up to 4 MiB of exact bytes follow the reply's line"},
+         {"all", FIELD_BOOL, "Skip nothing. With `raw`, a page is up to 4 MiB of exact bytes, not text"},
+         RAW_FIELD,
          {0},
      },
      (const struct field[]){
          {"", FIELD_INCLUDE, .members = page_fields},
-         {"raw_bytes", FIELD_INT, "With `raw`: how many bytes follow the reply's line"},
+         RAW_BYTES_FIELD,
          {0},
      }},
     {"job.stop", "Signals a job's process group, and waits up to two seconds for its end", handle_stop,

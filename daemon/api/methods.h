@@ -25,6 +25,14 @@ extern const struct field caller_fields[];
     { \
         "limit", FIELD_INT, "The most bytes for a page to cover, from 4 to the default of 1 MiB" \
     }
+#define RAW_FIELD \
+    { \
+        "raw", FIELD_BOOL, "Send the page after the reply's line, unescaped, and leave `text` empty" \
+    }
+#define RAW_BYTES_FIELD \
+    { \
+        "raw_bytes", FIELD_INT, "With `raw`: how many bytes follow the reply's line, if any" \
+    }
 
 /* The JSON Schema of an event's parameters. */
 json_object *events_describe(void);

@@ -290,6 +290,7 @@ static const struct field result_params[] = {
     {"prompt", FIELD_INT, "Its number; the latest by default"},
     {"from", FIELD_INT, "The cursor of the page before"},
     LIMIT_FIELD,
+    RAW_FIELD,
     {0},
 };
 
@@ -316,6 +317,7 @@ static const struct field outcome_fields[] = {
      FIELD_NULLABLE},
     {"cursor", FIELD_INT, NULL, FIELD_REQUIRED},
     {"more", FIELD_BOOL, "agent.result has another page at the cursor", FIELD_REQUIRED},
+    RAW_BYTES_FIELD,
     {0},
 };
 

@@ -17,7 +17,5 @@ void job_status(struct task *task);
 /* Returns the job as it is when the task's deadline passes. */
 void job_wait(struct task *task);
 void job_logs(struct task *task);
-/* The bytes of a raw page, which are lent with it; NULL for any other result. */
-const char *job_raw_bytes(json_object *result);
 void job_stop(struct task *task);
 void job_remove(struct task *task);

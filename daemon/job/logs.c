@@ -11,14 +11,13 @@
 #define LONGEST_PAUSE INT64_C(250)
 
 /* Each page costs the host two processes, which would dominate smaller ones. */
-#define RAW_PAGE (4 * MIB)
+#define EXACT_PAGE (4 * MIB)
 
 static void read_page(struct task *task);
 
 static size_t window(const struct task *task)
 {
-    bool whole = json_flag(task->params, "all") || json_flag(task->params, "raw");
-    return whole && !job_id_is_exec(task->id) ? 0 : LIMIT_TAIL;
+    return json_flag(task->params, "all") && !job_id_is_exec(task->id) ? 0 : LIMIT_TAIL;
 }
 
 /* NULL if the task has gone to sleep or failed. */
@@ -33,20 +32,20 @@ static json_object *accept_range(struct task *task, const struct shell_outcome *
     return NULL;
 }
 
-const char *job_raw_bytes(json_object *result)
+static bool is_exact(const struct task *task)
 {
-    return result ? json_object_get_userdata(result) : NULL;
+    return json_flag(task->params, "all") && json_flag(task->params, "raw");
 }
 
 static void skip_decoding(const struct host_answer *answer, int64_t from, struct tail_page *page)
 {
     int64_t cursor = answer->start + (int64_t)answer->length;
-    *page = (struct tail_page){g_string_new(NULL), cursor, answer->start - from, cursor < answer->size};
+    *page = (struct tail_page){NULL, cursor, answer->start - from, cursor < answer->size};
 }
 
 static size_t page_size(const struct task *task)
 {
-    return json_flag(task->params, "raw") ? RAW_PAGE : tail_page_size(json_int(task->params, "limit"));
+    return is_exact(task) ? EXACT_PAGE : tail_page_size(json_int(task->params, "limit"));
 }
 
 static void on_page(struct task *task, const struct shell_outcome *outcome)
@@ -55,9 +54,9 @@ static void on_page(struct task *task, const struct shell_outcome *outcome)
     if (!job)
         return;
     const struct host_answer *answer = &outcome->answer;
-    bool ended = !json_is(job, "state", "running"), raw = json_flag(task->params, "raw");
+    bool ended = !json_is(job, "state", "running");
     g_auto(tail_page_t) page = {0};
-    if (raw)
+    if (is_exact(task))
         skip_decoding(answer, task->cursor, &page);
     else
         tail_decode(answer->bytes, MIN(answer->length, page_size(task)), task->cursor, answer->start,
@@ -73,16 +72,14 @@ static void on_page(struct task *task, const struct shell_outcome *outcome)
     }
 
     json_object *result = json_object_new_object();
-    json_set(result, "text", json_object_new_string_len(page.text->str, (int)page.text->len));
+    json_set(result, "text",
+             page.text ? json_object_new_string_len(page.text->str, (int)page.text->len)
+                       : json_object_new_string_len(answer->bytes, (int)answer->length));
     json_set_int(result, "cursor", page.cursor);
     json_set_int(result, "dropped_bytes", page.dropped);
     json_set_bool(result, "more", page.more);
     json_set_bool(result, "ended", ended);
     json_set_int(result, "size", answer->size);
-    if (raw) {
-        json_set_int(result, "raw_bytes", (int64_t)answer->length);
-        json_object_set_userdata(result, (void *)answer->bytes, NULL);
-    }
     task_finish(task, result);
 }
 

@@ -155,3 +155,16 @@ def test_small_pages_split_no_character(box, limit):
             assert max(len(page["text"].encode()) for page in pages) <= max(limit, 4)
         with pytest.raises(RpcError, match="whole number"):
             client.call("agent.result", ref=agent, limit=-1)
+
+
+def test_a_raw_page_is_the_same_text_after_the_line(box):
+    script = r"printf '日本 \042\n\377 end'"
+    agent, job = box.spawn(script), box.ctl("run", "--", "sh", "-c", script).stdout.strip()
+    box.ctl("wait", agent, job)
+    with box.rpc() as client:
+        for method, ref in (("agent.result", agent), ("agent.logs", agent), ("job.logs", job)):
+            plain, raw = (client.call(method, ref=ref, raw=flag) for flag in (False, True))
+            assert raw.pop("raw").decode() == plain["text"] == '日本 "\n\ufffd end'
+            assert raw == {**plain, "text": "", "raw_bytes": 16}
+            assert client.call(method, ref=ref, raw=True, **{"from": plain["cursor"]}).keys() == plain.keys()
+        assert client.call("agent.result", ref=agent, **{"from": 1})["text"].startswith("本")

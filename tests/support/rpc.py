@@ -40,9 +40,12 @@ class Client:
         self.socket.sendall(data)
 
     def read(self):
-        """The next message, or None once the daemon has closed the connection."""
+        """The next message, or None once the daemon has closed the connection. Raw bytes become the result's `raw`."""
         line = self._lines.readline()
-        return json.loads(line) if line else None
+        message = json.loads(line) if line else None
+        if message and "raw_bytes" in message.get("result", ()):
+            message["result"]["raw"] = self._lines.read(message["result"]["raw_bytes"])
+        return message
 
     def request(self, method, /, **params):
         """Sends a request without waiting, and returns its id."""
