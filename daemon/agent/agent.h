@@ -79,6 +79,7 @@ void agent_publish(struct agent *agent);
 /* The one way in which a change takes effect: publishes, stores, commits, and then wakes waiters. */
 bool agent_commit(struct agent *agent, GError **error);
 
+/* Runs the PART_step function of each part in turn. One that returns false has had its commit fail. */
 void agent_step(struct agent *agent);
 /* Asks for a step soon. */
 void agent_wake(struct agent *agent);

@@ -4,6 +4,7 @@
 #include "daemon/agent/deliver.h"
 #include "daemon/agent/ending.h"
 #include "daemon/agent/environment.h"
+#include "daemon/agent/inbox.h"
 #include "daemon/agent/program.h"
 #include "daemon/agent/prompts.h"
 #include "daemon/agent/slots.h"
@@ -57,7 +58,7 @@ void command_stop(struct agent *agent, int signal)
     program_close(agent, signal);
     g_clear_pointer(&rec->ending, json_object_put);
     /* It may have arrived, but without a conversation a resume would have nothing to continue. */
-    if (rec->phase == PHASE_SENDING && !deliver_recall(agent) && agent->harness->manifest)
+    if (rec->phase == PHASE_SENDING && !inbox_recall(agent) && agent->harness->manifest)
         rec->delivered = rec->conversed;
     if (rec->phase != PHASE_IDLE)
         prompts_end(agent, STATE_STOPPED, "stopped", NULL);

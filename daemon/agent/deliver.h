@@ -1,7 +1,6 @@
 /*
- * Brings a prompt into a running program, whole and once. PHASE_SENDING is committed first. What has been
- * done since is known from the pane's mark, or from where the inbox file is, so a new daemon carries on from
- * there.
+ * Brings a prompt into a running program, whole and once, by way of inbox.h or paste.h. PHASE_SENDING is
+ * committed first, and both leave a trace of what has been done since, so a new daemon carries on from there.
  */
 #pragma once
 
@@ -9,9 +8,12 @@
 
 /* Writes PROMPT_FILE for the next attempt, and returns its text. */
 char *deliver_stage(struct agent *agent, bool fresh_conversation, GError **error);
-/* Takes back a prompt that is being sent. True only if the program has surely not seen it. */
-bool deliver_recall(struct agent *agent);
-/* Whether the pane has had any of the prompt that is being sent. */
-bool deliver_was_begun(const struct agent *agent, const struct screen *screen);
+/* Stages the prompt and commits PHASE_SENDING. Without room for it the phase stays. False if the commit
+ * fails. */
+bool deliver_begin(struct agent *agent);
+/* How long the program has to confirm a prompt. */
+int64_t deliver_patience(void);
+/* Fails the prompt. The message is `what`, followed by the screen unless that is NULL. */
+void deliver_give_up(struct agent *agent, const char *reason, const char *what, const struct screen *screen);
 
 bool deliver_step(struct agent *agent);

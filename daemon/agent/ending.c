@@ -2,6 +2,7 @@
 
 #include "common/duration.h"
 #include "daemon/agent/deliver.h"
+#include "daemon/agent/inbox.h"
 #include "daemon/agent/program.h"
 #include "daemon/agent/prompts.h"
 #include "daemon/agent/transcript.h"
@@ -31,7 +32,7 @@ void ending_request(struct agent *agent, enum state state, const char *reason, c
     json_set_str(rec->ending, "message", message);
     json_set_int(rec->ending, "keep_from", rec->last_prompt + 1);
     json_set_int(rec->ending, "keys_at", now_ms());
-    if (rec->phase >= PHASE_SENDING && !deliver_recall(agent))
+    if (rec->phase >= PHASE_SENDING && !inbox_recall(agent))
         return;
     /* A one-shot launch would go on to run the prompt, and one that never became ready is of no further use.
      */

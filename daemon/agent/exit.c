@@ -7,7 +7,9 @@
 #include "daemon/agent/deliver.h"
 #include "daemon/agent/ending.h"
 #include "daemon/agent/environment.h"
+#include "daemon/agent/inbox.h"
 #include "daemon/agent/launch.h"
+#include "daemon/agent/paste.h"
 #include "daemon/agent/program.h"
 #include "daemon/agent/prompts.h"
 #include "daemon/agent/recover.h"
@@ -81,8 +83,8 @@ static void settle_sending(struct agent *agent)
     if (rec->phase != PHASE_SENDING)
         return;
     const struct screen *screen = agent->sight ? agent->sight->screen : NULL;
-    bool unsent = !agent->harness->manifest || (screen && !deliver_was_begun(agent, screen));
-    deliver_recall(agent);
+    bool unsent = !agent->harness->manifest || (screen && !paste_was_begun(agent, screen));
+    inbox_recall(agent);
     if (unsent)
         rec->phase = PHASE_PENDING;
     else if (agent->harness->ends_on_exit && screen && !rec->closing)

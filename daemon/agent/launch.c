@@ -7,6 +7,7 @@
 #include "common/text.h"
 #include "daemon/agent/deliver.h"
 #include "daemon/agent/environment.h"
+#include "daemon/agent/inbox.h"
 #include "daemon/agent/logins.h"
 #include "daemon/agent/transcript.h"
 #include "daemon/harness/profile.h"
@@ -74,7 +75,7 @@ bool launch_prepare(struct agent *agent, GError **error)
         .resume = agent->rec.conversed && (harness->abilities & CAN_RESUME),
         .headless = agent_is_headless(agent),
     };
-    deliver_recall(agent);
+    inbox_recall(agent);
     bool needs_prompt = agent_is_one_shot(agent);
     g_autofree char *prompt = needs_prompt ? deliver_stage(agent, !launch.resume, error) : NULL;
     bool ready = (prompt || !needs_prompt) && logins_settle(agent, error) &&

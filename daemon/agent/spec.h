@@ -7,8 +7,9 @@
  *   role, harness, manifest (custom harnesses), command (an argv whose program was found; absolute),
  *   name, description, group, model, provider, thinking, permissions, tools, disallowed_tools,
  *   extensions and config_dir (absolute), config_mode, stop_keys, max_turns, timeout, restart, backend,
- * on_blocked, trust, worktree (true or false, if set at all), worktree_required (the request asked for one),
- * branch, base, dirty, in, after (REFs, as given), inherit_context.
+ *   on_blocked, trust, worktree (true or false, if set at all), worktree_required (the request asked for
+ *   one), branch, base, dirty, in, after (REFs, as given), inherit_context.
+ *   placement.h adds origin and guest.
  *
  * It never holds an environment.
  */

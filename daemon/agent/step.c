@@ -12,7 +12,7 @@
 #include "daemon/agent/slots.h"
 #include "daemon/agent/workspace.h"
 
-/* Each may commit and then act. One that returns false has had its commit fail. */
+/* Each may commit and then act. */
 static bool (*const parts[])(struct agent *agent) = {
     logins_step, exit_step,    requests_step, ending_step,
     slots_step,  program_step, deliver_step,  workspace_step,

@@ -1,6 +1,7 @@
 /* Decides what the end of a program means for its prompt, and whether to start it again. No I/O. */
 #pragma once
 
+#include "common/duration.h"
 #include "daemon/agent/record.h"
 
 struct departure {
