@@ -94,3 +94,25 @@ pid_t file_lock_holder(const char *path)
         return errno == ENOENT ? 0 : -1;
     return lock.l_type == F_UNLCK ? 0 : lock.l_pid > 0 ? lock.l_pid : -1;
 }
+
+bool file_exists(const char *path)
+{
+    struct stat st;
+    return lstat(path, &st) == 0;
+}
+
+static int compare_paths(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+GPtrArray *dir_list(const char *dir)
+{
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GDir) entries = g_dir_open(dir, 0, NULL);
+    for (const char *name; entries && (name = g_dir_read_name(entries));)
+        if (*name != '.')
+            g_ptr_array_add(paths, g_build_filename(dir, name, NULL));
+    g_ptr_array_sort(paths, compare_paths);
+    return paths;
+}

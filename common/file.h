@@ -22,6 +22,10 @@ bool file_write(const char *path, const void *data, gssize length, GError **erro
 char *file_read(const char *path, size_t limit, size_t *length, GError **error);
 /* The same for a descriptor, which errors call `name`. */
 char *fd_read(int fd, const char *name, size_t limit, size_t *length, GError **error);
+/* Whether anything has this name, even a dangling link. */
+bool file_exists(const char *path);
+/* The paths in `dir`, sorted and without hidden ones. Empty if it cannot be read. */
+GPtrArray *dir_list(const char *dir);
 /* -1 if there is no such file. */
 int64_t file_size(const char *path);
 /* The other process that has locked the file with fcntl: 0 if there is none, -1 if that cannot be told. */

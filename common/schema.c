@@ -32,12 +32,9 @@ const struct field *schema_find(const struct field *fields, const char *name, GE
         all->pdata[i] = (void *)field->name;
     }
     g_ptr_array_add(all, NULL);
-    const char *nearest = text_nearest(name, (const char *const *)all->pdata);
-    g_autofree char *shown = text_summary(name, 60);
-    if (nearest)
-        fail(error, ERR_USAGE, "unknown key \"%s\"; did you mean \"%s\"?", shown, nearest);
-    else
-        fail(error, ERR_USAGE, "unknown key \"%s\"", shown);
+    g_autofree char *shown = text_summary(name, 60),
+                    *hint = text_suggest(name, (const char *const *)all->pdata);
+    fail(error, ERR_USAGE, "unknown key \"%s\"%s", shown, hint);
     return NULL;
 }
 

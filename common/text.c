@@ -83,6 +83,14 @@ bool text_is_blank(const char *text)
     return !text || !text[strspn(text, " \t\r\n\f\v")];
 }
 
+size_t text_line_at(const char *text, size_t offset)
+{
+    size_t line = 0;
+    for (size_t i = 0; i < offset; i++)
+        line += text[i] == '\n';
+    return line;
+}
+
 static bool same_letter(char a, char b)
 {
     return g_ascii_tolower(a) == g_ascii_tolower(b);
@@ -119,6 +127,12 @@ const char *text_nearest(const char *word, const char *const *choices)
         }
     }
     return nearest;
+}
+
+char *text_suggest(const char *word, const char *const *choices)
+{
+    const char *nearest = text_nearest(word, choices);
+    return nearest ? g_strdup_printf("; did you mean \"%s\"?", nearest) : g_strdup("");
 }
 
 void text_set(char **slot, const char *value)

@@ -12,7 +12,12 @@ char *text_summary(const char *text, size_t max);
 char *text_slug(const char *text, size_t max);
 
 bool text_is_blank(const char *text);
+/* The line, from 0, that this byte is on. */
+size_t text_line_at(const char *text, size_t offset);
 /* The choice that `word` is most likely a misspelling of, or NULL. */
 const char *text_nearest(const char *word, const char *const *choices);
+/* The same as the end of a message, `; did you mean "x"?`, or else "". */
+char *text_suggest(const char *word, const char *const *choices);
+
 /* Replaces the string in `slot` with a copy of `value`, which may be NULL or point into the old one. */
 void text_set(char **slot, const char *value);

@@ -7,6 +7,7 @@
 #include "daemon/agent/planner.h"
 #include "daemon/config/config.h"
 #include "daemon/config/document.h"
+#include "daemon/config/home.h"
 #include "daemon/config/roles.h"
 #include "daemon/harness/abilities.h"
 #include "daemon/harness/registry.h"

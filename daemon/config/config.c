@@ -1,8 +1,10 @@
 #include "daemon/config/config.h"
 
 #include "common/duration.h"
+#include "common/file.h"
 #include "common/paths.h"
 #include "daemon/config/document.h"
+#include "daemon/config/home.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -83,7 +85,7 @@ bool config_load(GError **error)
 {
     g_autofree char *path = g_build_filename(path_config_dir(), "config.yaml", NULL);
     g_autoptr(json_object) loaded =
-        document_exists(path) ? document_load(path, config_fields, error) : json_object_new_object();
+        file_exists(path) ? document_load(path, config_fields, error) : json_object_new_object();
     if (!loaded || !settle_paths(loaded, path, error))
         return false;
     put_in_force(g_steal_pointer(&loaded));

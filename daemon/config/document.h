@@ -28,16 +28,7 @@ char *document_read(const char *path, GError **error);
 json_object *document_parse(const struct document *document, const char *text, const struct field *fields,
                             GError **error);
 json_object *document_load(const char *path, const struct field *fields, GError **error);
-/* A mapping of any shape, for foreign.h. Scalars are strings, and json_text writes plain words bare again. */
-json_object *document_load_untyped(const char *path, GError **error);
+/* Whether it would parse, whatever its keys. */
 bool document_is_yaml(const char *text);
+/* Whether two keys or choices match. */
 bool document_same_word(const char *a, const char *b);
-
-/* The paths in `dir`, sorted and without hidden ones. Empty if it cannot be read. */
-GPtrArray *document_list(const char *dir);
-/* Whether anything has this name, even a dangling link, which deserves an error. */
-bool document_exists(const char *path);
-
-/* `~/x` as an absolute path, and the reverse for messages. */
-char *home_expand(const char *path);
-char *home_abbreviate(const char *path);

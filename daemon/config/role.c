@@ -2,6 +2,7 @@
 
 #include "common/text.h"
 #include "daemon/config/document.h"
+#include "daemon/config/home.h"
 #include "daemon/config/settings.h"
 
 #include <string.h>

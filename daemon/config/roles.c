@@ -1,8 +1,10 @@
 #include "daemon/config/roles.h"
 
+#include "common/file.h"
 #include "common/paths.h"
 #include "common/text.h"
 #include "daemon/config/document.h"
+#include "daemon/config/home.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -43,7 +45,7 @@ static void add_project(GArray *places, const char *cwd)
         add_place(places, ORIGIN_PROJECT, dir, ".pi/agents");
         own = own ? own : places->len;
         g_autofree char *git = g_build_filename(dir, ".git", NULL), *parent = g_path_get_dirname(dir);
-        if (document_exists(git))
+        if (file_exists(git))
             return;
         if (strcmp(parent, dir) == 0) {
             /* Outside a repository, the directories above belong to no project. */
@@ -91,7 +93,7 @@ static struct role *load(const char *path, enum role_origin origin)
 
 static void load_folder(GPtrArray *roles, const char *dir, enum role_origin origin, int depth)
 {
-    g_autoptr(GPtrArray) paths = document_list(dir);
+    g_autoptr(GPtrArray) paths = dir_list(dir);
     for (guint i = 0; i < paths->len; i++) {
         const char *path = paths->pdata[i];
         if (is_markdown(path)) {
@@ -109,7 +111,7 @@ static struct role *load_by_file_name(GArray *places, const char *id)
     for (guint i = 0; i < places->len && *id && *id != '.' && !strchr(id, '/'); i++) {
         const struct place *place = &g_array_index(places, struct place, i);
         g_autofree char *path = g_strdup_printf("%s/%s.md", place->dir, id);
-        if (document_exists(path))
+        if (file_exists(path))
             return load(path, place->origin);
     }
     return NULL;
@@ -124,7 +126,7 @@ static bool claim(GArray *places, GHashTable *taken, const struct role *role, co
         g_autofree char *path = g_strdup_printf("%s/%s.md", g_array_index(places, struct place, i).dir, id);
         if (strcmp(path, role->path) == 0)
             break;
-        if (document_exists(path))
+        if (file_exists(path))
             return false;
     }
     return g_hash_table_add(taken, g_strdup(id));
@@ -172,12 +174,7 @@ struct role *roles_find(const char *id, const char *cwd, GError **error)
     }
     if (found < roles->len)
         return g_ptr_array_steal_index(roles, found);
-    g_autofree char *shown = text_summary(id, 60);
-    const char *nearest = text_nearest(id, ids);
-    if (nearest)
-        fail(error, ERR_CONFIG, "no role \"%s\"; did you mean \"%s\"? (see: subagentctl roles)", shown,
-             nearest);
-    else
-        fail(error, ERR_CONFIG, "no role \"%s\" (see: subagentctl roles)", shown);
+    g_autofree char *shown = text_summary(id, 60), *hint = text_suggest(id, ids);
+    fail(error, ERR_CONFIG, "no role \"%s\"%s (see: subagentctl roles)", shown, hint);
     return NULL;
 }

@@ -141,7 +141,7 @@ const char *git_unfinished(struct place place)
     };
     const char *dir = git(place, "rev-parse", "--absolute-git-dir");
     for (size_t i = 0; i < G_N_ELEMENTS(signs); i++)
-        if (exists(format("%s/%s", dir, signs[i][0])))
+        if (file_exists(format("%s/%s", dir, signs[i][0])))
             return signs[i][1];
     return NULL;
 }

@@ -126,12 +126,6 @@ const char *counted(size_t count, const char *noun)
     return format("%zu %s%s", count, noun, count == 1 ? "" : "s");
 }
 
-bool exists(const char *path)
-{
-    struct stat st;
-    return lstat(path, &st) == 0;
-}
-
 bool same(const char *a, const char *b)
 {
     return g_strcmp0(a, b) == 0;

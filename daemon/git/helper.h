@@ -43,7 +43,6 @@ const char **list_begin(GPtrArray *list);
 
 /* "1 file", "2 files". */
 const char *counted(size_t count, const char *noun);
-bool exists(const char *path);
 bool same(const char *a, const char *b);
 
 /* Waits for a lock that all helpers share. It is not inherited, and ends with the process at the latest. */

@@ -1,5 +1,6 @@
 /* Makes a tree, or makes it again: checkout, submodules, copied files and set-up. It ends whole or not at
  * all. */
+#include "common/file.h"
 #include "daemon/git/operations.h"
 #include "daemon/git/tree.h"
 
@@ -39,7 +40,7 @@ static void add_worktree(bool has_branch)
  */
 static void add_submodules(const char *dir, const char *source)
 {
-    if (!exists(format("%s/.gitmodules", dir)))
+    if (!file_exists(format("%s/.gitmodules", dir)))
         return;
     struct outcome paths =
         run(AT(dir), "git", "config", "-z", "-f", ".gitmodules", "--get-regexp", "^submodule\\..*\\.path$");
@@ -71,7 +72,7 @@ static void run_checkout_hook(const char *commit)
 /* Neither over a tracked file, nor through a tracked link, which could lead anywhere. */
 static bool is_free(const char *path)
 {
-    if (exists(format("%s/%s", tree.path, path)))
+    if (file_exists(format("%s/%s", tree.path, path)))
         return false;
     for (const char *slash = strchr(path, '/'); slash; slash = strchr(slash + 1, '/'))
         if (g_file_test(format("%s/%.*s", tree.path, (int)(slash - path), path), G_FILE_TEST_IS_SYMLINK))
@@ -86,7 +87,7 @@ static void copy_files(struct place source)
         g_ptr_array_extend(
             wanted, git_list(source, "ls-files", "-z", "--others", "--", json_object_get_string(pattern)),
             NULL, NULL);
-    if (exists(format("%s/.worktreeinclude", source.dir))) {
+    if (file_exists(format("%s/.worktreeinclude", source.dir))) {
         GPtrArray *named =
             git_list(source, "ls-files", "-z", "--others", "--ignored", "--exclude-from=.worktreeinclude");
         struct outcome ignored = run(fed(source, named, '\0'), "git", "check-ignore", "-z", "--stdin");
@@ -116,8 +117,9 @@ static void run_setup(const char *command)
 static bool may_have_untracked_files(const char *source)
 {
     return json_str(request, "setup") || json_count(json_get(request, "copy")) ||
-           exists(format("%s/.worktreeinclude", source)) || exists(format("%s/.gitmodules", tree.path)) ||
-           exists(git_path(tree.here, "hooks/post-checkout"));
+           file_exists(format("%s/.worktreeinclude", source)) ||
+           file_exists(format("%s/.gitmodules", tree.path)) ||
+           file_exists(git_path(tree.here, "hooks/post-checkout"));
 }
 
 static void make_tree(void)

@@ -9,7 +9,7 @@
 /* Why the tree has to stay whatever it holds, or NULL. */
 static const char *find_user(void)
 {
-    if (tree.admin && exists(format("%s/locked", tree.admin)))
+    if (tree.admin && file_exists(format("%s/locked", tree.admin)))
         return "it is locked (see: git worktree unlock)";
     g_autoptr(GDir) processes = tree.presence == TREE_PRESENT ? g_dir_open("/proc", 0, NULL) : NULL;
     const char *inside = format("%s/", tree.path);
@@ -84,7 +84,7 @@ static void refuse_loss(const struct survey *survey)
 /* With no repository there is nothing to ask git about, and nowhere to save anything. */
 static bool is_beyond_reach(void)
 {
-    bool sound = exists(tree.repo.dir) && tree.presence != TREE_FOREIGN;
+    bool sound = file_exists(tree.repo.dir) && tree.presence != TREE_FOREIGN;
     return !sound && (tree.presence == TREE_ABSENT || json_flag(request, "force"));
 }
 

@@ -33,14 +33,14 @@ struct place scratch_index(struct place place)
     list_add(scratch_files, place.index);
     unlink(place.index);
     /* With its time, by which git knows the entries that may have changed in the second it was written. */
-    if (exists(real))
+    if (file_exists(real))
         must(run(AT("/"), "cp", "--preserve=timestamps", real, place.index));
     return place;
 }
 
 bool is_checkout(const char *dir)
 {
-    return exists(format("%s/.git", dir));
+    return file_exists(format("%s/.git", dir));
 }
 
 static bool has_entries(const char *path)
@@ -124,7 +124,7 @@ struct snapshot snapshot_take(const char *dir)
     GPtrArray *overlooked = list_new();
     EACH (entry, entries)
         if ((*entry == 'S' || g_ascii_islower(*entry)) && !is_filled_submodule(dir, entry) &&
-            exists(format("%s/%s", dir, entry_path(entry))))
+            file_exists(format("%s/%s", dir, entry_path(entry))))
             list_add(overlooked, entry_path(entry));
     if (overlooked->len) {
         git(fed(place, overlooked, '\0'), "update-index", "-z", "--no-assume-unchanged", "--stdin");

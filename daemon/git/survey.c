@@ -1,5 +1,6 @@
 #include "daemon/git/survey.h"
 
+#include "common/file.h"
 #include "daemon/git/tree.h"
 
 #include <string.h>
@@ -73,7 +74,7 @@ static GPtrArray *find_strays(const char *tip)
     EACH (name, candidates) {
         bool is_file = !g_ascii_isxdigit(*name);
         const char *commit =
-            is_file && !exists(format("%s/%s", tree.admin, name)) ? NULL : git_resolve(admin, name);
+            is_file && !file_exists(format("%s/%s", tree.admin, name)) ? NULL : git_resolve(admin, name);
         if (commit && !(tip && git_is_ancestor(admin, commit, tip)) && !same(commit, tree.start) &&
             !g_ptr_array_find_with_equal_func(strays, commit, g_str_equal, NULL) &&
             !is_held_elsewhere(commit))

@@ -67,13 +67,13 @@ void tree_locate(void)
     if (tree.admin && g_file_test(format("%s/.git", tree.path), G_FILE_TEST_IS_REGULAR))
         tree.presence = TREE_PRESENT;
     else
-        tree.presence = exists(tree.path) && rmdir(tree.path) < 0 ? TREE_FOREIGN : TREE_ABSENT;
+        tree.presence = file_exists(tree.path) && rmdir(tree.path) < 0 ? TREE_FOREIGN : TREE_ABSENT;
     tree_update("present", json_object_new_boolean(tree.presence != TREE_ABSENT));
 }
 
 void tree_require_sound(void)
 {
-    if (!exists(tree.repo.dir))
+    if (!file_exists(tree.repo.dir))
         die(ERR_REFUSED, "the repository of %s is no longer at %s", tree.name, tree_field("repo"));
     if (tree.presence == TREE_FOREIGN)
         die(ERR_REFUSED, "%s is no longer a worktree of %s; try `git worktree repair` there, or move it away",
@@ -83,7 +83,7 @@ void tree_require_sound(void)
 static void empty_trash(void)
 {
     const char *trash = tree_note("trash");
-    if (!exists(trash) || run(AT("/"), "rm", "-rf", "--one-file-system", trash).status == 0)
+    if (!file_exists(trash) || run(AT("/"), "rm", "-rf", "--one-file-system", trash).status == 0)
         return;
     /* Some package managers make their directories read-only. */
     run(AT("/"), "find", trash, "-xdev", "-type", "d", "-exec", "chmod", "u+rwx", "{}", ";");
@@ -109,7 +109,7 @@ void tree_unmake(void)
 {
     const char *new_branch_at = keep(file_read(tree_note("making"), MIB, NULL, NULL));
     tree_delete();
-    if (new_branch_at && *new_branch_at && exists(tree.repo.dir)) {
+    if (new_branch_at && *new_branch_at && file_exists(tree.repo.dir)) {
         lock(tree.repo.dir);
         git_try(tree.repo, "update-ref", "-d", tree.ref, new_branch_at);
         unlock(tree.repo.dir);
@@ -132,12 +132,12 @@ void tree_open(bool to_remove)
         .here = AT(tree_field("path")),
     };
     /* A set-up that an earlier daemon started may never end, and nobody is waiting for it any more. */
-    pid_t maker = to_remove && exists(tree_note("making")) ? lock_holder(tree.id) : 0;
+    pid_t maker = to_remove && file_exists(tree_note("making")) ? lock_holder(tree.id) : 0;
     if (maker > 1)
         kill(-maker, SIGTERM);
     lock(tree.id);
     empty_trash();
-    if (exists(tree_note("making")))
+    if (file_exists(tree_note("making")))
         tree_unmake();
     tree_locate();
 }

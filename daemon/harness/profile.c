@@ -122,7 +122,7 @@ static bool add_part(struct builder *builder, const struct part *part, GError **
     g_autofree char *overlay = existing(builder->overlay, part->name, AT_SYMLINK_NOFOLLOW);
     g_autofree char *path = g_build_filename(builder->dir, part->name, NULL);
     const char *chosen = overlay ? overlay : base;
-    if (part->once && document_exists(path))
+    if (part->once && file_exists(path))
         return true;
     switch (part->kind) {
     case PART_MERGED:

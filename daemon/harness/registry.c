@@ -1,6 +1,7 @@
 #include "daemon/harness/registry.h"
 
 #include "common/env.h"
+#include "common/file.h"
 #include "common/paths.h"
 #include "common/text.h"
 #include "daemon/config/config.h"
@@ -52,7 +53,7 @@ char *harness_path(const char *id)
     for (const char *const *dir = manifest_dirs(); *dir && is_id(id); dir++) {
         for (const char *const *suffix = suffixes; *suffix; suffix++) {
             g_autofree char *path = g_strconcat(*dir, "/", id, *suffix, NULL);
-            if (document_exists(path))
+            if (file_exists(path))
                 return g_steal_pointer(&path);
         }
     }
@@ -65,7 +66,7 @@ char **harness_ids(void)
     for (const struct harness *const *harness = built_in; *harness; harness++)
         g_ptr_array_add(ids, g_strdup((*harness)->id));
     for (const char *const *dir = manifest_dirs(); *dir; dir++) {
-        g_autoptr(GPtrArray) paths = document_list(*dir);
+        g_autoptr(GPtrArray) paths = dir_list(*dir);
         for (guint i = 0; i < paths->len; i++) {
             char *id = strrchr(paths->pdata[i], '/') + 1, *suffix = strrchr(id, '.');
             if (!suffix || !g_strv_contains(suffixes, suffix))
@@ -98,12 +99,8 @@ const struct harness *harness_find(const char *id, GError **error)
     const char *nearest = text_nearest(id, (const char *const *)ids);
     if (nearest && g_ascii_strcasecmp(nearest, id) == 0)
         return load(nearest, error);
-    g_autofree char *shown = text_summary(id, 60);
-    if (nearest)
-        fail(error, ERR_CONFIG, "no harness \"%s\"; did you mean \"%s\"? (see: subagentctl harnesses)", shown,
-             nearest);
-    else
-        fail(error, ERR_CONFIG, "no harness \"%s\" (see: subagentctl harnesses)", shown);
+    g_autofree char *shown = text_summary(id, 60), *hint = text_suggest(id, (const char *const *)ids);
+    fail(error, ERR_CONFIG, "no harness \"%s\"%s (see: subagentctl harnesses)", shown, hint);
     return NULL;
 }
 

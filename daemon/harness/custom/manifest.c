@@ -1,8 +1,10 @@
 #include "daemon/harness/custom/manifest.h"
 
 #include "common/env.h"
+#include "common/file.h"
 #include "common/text.h"
 #include "daemon/config/document.h"
+#include "daemon/config/home.h"
 #include "daemon/config/settings.h"
 #include "daemon/harness/abilities.h"
 
@@ -128,7 +130,7 @@ static bool launch_custom(struct session *session, struct launch *launch, GError
         {"{thinking}", json_str(spec, "thinking")},
         {"{permissions}", json_str(spec, "permissions")},
         {"{prompt_file}", prompt_file},
-        {"{role_file}", document_exists(role_file) ? role_file : "/dev/null"},
+        {"{role_file}", file_exists(role_file) ? role_file : "/dev/null"},
         {"{runtime}", session->dir},
         {0},
     };

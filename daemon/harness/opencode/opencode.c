@@ -19,7 +19,7 @@ static bool add_plugin(struct session *session, struct launch *launch, const cha
     const char *given = g_environ_getenv(launch->env, variable);
     g_autofree char *users = given && *given ? g_canonicalize_filename(given, session->cwd) : NULL;
     g_autoptr(json_object) config =
-        users && document_exists(users) ? foreign_load(users, error) : json_object_new_object();
+        users && file_exists(users) ? foreign_load(users, error) : json_object_new_object();
     if (!config)
         return false;
     g_autofree char *shim = path_packaged(plugin), *url = g_filename_to_uri(shim, NULL, NULL);
@@ -65,7 +65,7 @@ static bool overlay_last(struct session *session, struct launch *launch, json_ob
     for (const char *const *name = CHOICES("config.json", "opencode.json", "opencode.jsonc"); *name; name++) {
         g_autofree char *path = g_build_filename(json_str(session->spec, "config_dir"), *name, NULL);
         g_autoptr(json_object) layer =
-            document_exists(path) ? foreign_load(path, error) : json_object_new_object();
+            file_exists(path) ? foreign_load(path, error) : json_object_new_object();
         if (!layer)
             return false;
         foreign_merge(config, layer);
