@@ -101,6 +101,16 @@ char **env_apply(char **env, char *const *changes)
     return env;
 }
 
+const char *env_home(char *const *env)
+{
+    return g_environ_getenv((char **)env, "HOME") ?: g_get_home_dir();
+}
+
+const char *env_path(char *const *env)
+{
+    return g_environ_getenv((char **)env, "PATH") ?: "/usr/local/bin:/usr/bin:/bin";
+}
+
 static char *executable(const char *cwd, const char *dir, const char *program)
 {
     g_autofree char *joined = g_build_filename(dir, program, NULL);
@@ -116,9 +126,7 @@ char *env_find_program(char *const *env, const char *cwd, const char *program, G
             fail(error, ERR_CONFIG, "%s is not an executable file", program);
         return found;
     }
-    const char *search = g_environ_getenv((char **)env, "PATH");
-    if (!search)
-        search = "/usr/local/bin:/usr/bin:/bin";
+    const char *search = env_path(env);
     g_auto(GStrv) dirs = g_strsplit(search, ":", -1);
     for (char **dir = dirs; *dir && !found; dir++)
         found = executable(cwd, *dir, program);

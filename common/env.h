@@ -9,6 +9,9 @@ char **env_without_markers(char *const *env);
 char **env_redirect(char **env, const char *name, const char *value);
 /* Applies each "NAME=value" of `changes`, which may be NULL. Takes `env` and returns it. */
 char **env_apply(char **env, char *const *changes);
+/* HOME and PATH, or what stands in for one that is unset. */
+const char *env_home(char *const *env);
+const char *env_path(char *const *env);
 /* The absolute path of `program` by the PATH in `env`, relative to `cwd`. The error names that PATH. */
 char *env_find_program(char *const *env, const char *cwd, const char *program, GError **error);
 /* Without its markers: the array `given` in a request, or our own environment if that is NULL. */

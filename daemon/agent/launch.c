@@ -1,6 +1,7 @@
 #include "daemon/agent/launch.h"
 
 #include "common/duration.h"
+#include "common/env.h"
 #include "common/file.h"
 #include "common/paths.h"
 #include "common/runner.h"
@@ -34,9 +35,8 @@ static char **add_own_variables(const struct agent *agent, char **env)
 
     /* Last on the PATH, so that `subagentctl signal` is found however the caller reached us. */
     g_autofree char *bin = path_bin(NULL);
-    const char *search = g_environ_getenv(env, "PATH");
-    g_auto(GStrv) dirs = g_strsplit(search ? search : "/usr/local/bin:/usr/bin:/bin", ":", -1);
-    g_autofree char *given = g_strjoinv(":", dirs), *longer = g_strconcat(given, ":", bin, NULL);
+    g_auto(GStrv) dirs = g_strsplit(env_path(env), ":", -1);
+    g_autofree char *longer = g_strconcat(env_path(env), ":", bin, NULL);
     return g_strv_contains((const char *const *)dirs, bin) ? env
                                                            : g_environ_setenv(env, "PATH", longer, TRUE);
 }

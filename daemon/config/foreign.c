@@ -17,6 +17,14 @@ char *foreign_read(const char *path, size_t *length, GError **error)
     return NULL;
 }
 
+char *foreign_follow_pointer(const char *file, const char *prefix)
+{
+    g_autofree char *text = foreign_read(file, NULL, NULL), *dir = g_path_get_dirname(file);
+    return text && g_str_has_prefix(text, prefix)
+               ? g_canonicalize_filename(g_strchomp(text + strlen(prefix)), dir)
+               : NULL;
+}
+
 static json_object *load_json(const char *path, GError **error)
 {
     size_t length;

@@ -6,6 +6,8 @@
 
 /* The bytes of a regular file of at most 8 MiB. */
 char *foreign_read(const char *path, size_t *length, GError **error);
+/* The path that a one-line file of git's holds after `prefix`, made absolute, or NULL. */
+char *foreign_follow_pointer(const char *file, const char *prefix);
 /*
  * An object, from YAML if the name says so and else from JSON that may have comments. Its json_text reads the
  * same to that file's program as the file did.

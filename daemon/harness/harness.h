@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "common/schema.h"
 #include "daemon/harness/report.h"
 #include "daemon/tmux/terminal.h"
 
@@ -16,8 +17,7 @@ struct session {
     const char *cwd;    /* where the program runs: in the worktree, if there is one */
     const char *origin; /* the directory that a worktree stands for, and takes its trust from; else NULL */
     json_object *spec;  /* the settings, as daemon/agent/spec.h lists them */
-    json_object
-        *memo; /* the harness's own notes; they commit together with the offsets of what it has read */
+    json_object *memo;  /* the harness's own notes; they commit with the offsets of what was read */
     const char *session_id, *session_file; /* as last reported, or NULL */
     int64_t pid;                           /* of the program, or 0 */
     bool working;                          /* a prompt was accepted and has not ended */
@@ -26,11 +26,19 @@ struct session {
 
 #define REPORT(session, ...) (session)->report((session), &(struct report){__VA_ARGS__})
 
-#define ROLE_FILE "role.md" /* the role's instructions; absent if it has none */
-#define PROMPT_FILE \
-    "prompt.txt"           /* the text being delivered, written before the launch or the first stroke \
-                            */
-#define INBOX_FILE "inbox" /* DELIVER_INBOX: the prompt appears here by rename, and the shim unlinks it */
+static inline void session_forget(struct session *session, const char *const *keys)
+{
+    for (; *keys; keys++)
+        json_object_object_del(session->memo, *keys);
+}
+#define FORGET(session, ...) session_forget(session, CHOICES(__VA_ARGS__))
+
+/* The role's instructions; absent if it has none. */
+#define ROLE_FILE "role.md"
+/* The text being delivered, written before the launch or the first stroke. */
+#define PROMPT_FILE "prompt.txt"
+/* DELIVER_INBOX: the prompt appears here by rename, and the shim unlinks it. */
+#define INBOX_FILE "inbox"
 
 struct launch {
     GStrvBuilder *argv; /* already holds the program and its configured arguments */

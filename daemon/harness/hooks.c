@@ -27,3 +27,17 @@ json_object *hook_add(json_object *hooks, const char *event, const char *matcher
     json_object_array_add(foreign_array(hooks, event), group);
     return hook;
 }
+
+char *hook_permission_reply(const char *refusal, json_object *input)
+{
+    g_autoptr(json_object) reply = json_object_new_object();
+    json_object *output = foreign_object(reply, "hookSpecificOutput");
+    json_set_str(output, "hookEventName", "PermissionRequest");
+    json_object *decision = foreign_object(output, "decision");
+    json_set_str(decision, "behavior", refusal ? "deny" : "allow");
+    if (refusal)
+        json_set_str(decision, "message", refusal);
+    else if (input)
+        json_set(decision, "updatedInput", json_object_get(input));
+    return g_strdup(json_text(reply));
+}

@@ -20,3 +20,7 @@ char *hook_command(bool wait);
 char *hook_guard_command(void);
 /* Adds a hook to the `hooks` of JSON settings, and returns it. `matcher` is NULL for every tool. */
 json_object *hook_add(json_object *hooks, const char *event, const char *matcher, const char *command);
+
+/* What a PermissionRequest hook prints: the `refusal`, or for NULL an approval, of `input` if there is one.
+ */
+char *hook_permission_reply(const char *refusal, json_object *input);

@@ -179,8 +179,7 @@ bool profile_apply(const struct profile *profile, struct session *session, struc
     }
 
     const char *set = g_environ_getenv(launch->env, profile->variable);
-    const char *home = g_environ_getenv(launch->env, "HOME");
-    home = home ? home : g_get_home_dir();
+    const char *home = env_home(launch->env);
     bool redirected = set && *set, replace = given && json_is(session->spec, "config_mode", "replace");
     g_autofree char *root =
         redirected ? g_canonicalize_filename(set, session->cwd) : g_build_filename(home, profile->base, NULL);

@@ -143,10 +143,9 @@ const struct harness *harness_default(char *const *env, const char *cwd, GError 
             return harness;
     }
     g_autofree char *names = g_strjoinv(", ", (char **)defaults);
-    const char *search = g_environ_getenv((char **)env, "PATH");
     fail(error, ERR_CONFIG,
          "no coding program is installed: none of %s is in PATH=%s; install one, or try --harness shell",
-         names, search ? search : "");
+         names, env_path(env));
     return NULL;
 }
 

@@ -8,29 +8,22 @@
 #include "common/json.h"
 
 enum report_kind {
-    REPORT_READY,    /* the program takes input */
-    REPORT_SESSION,  /* `id` to resume by, and `path` of the session file; either may be NULL for "as before"
-                      */
-    REPORT_WATCH,    /* `path` of a file whose changes call for a probe */
-    REPORT_ACCEPTED, /* a prompt began, ours or a person's (`text`, if known); mid-prompt it only ends a hold
-                      */
-    REPORT_ENTRY, /* a piece of the conversation for the log: `name` is user, assistant, tool or error; `text`
-                   */
-    REPORT_TURN,  /* one model response; `last` if it calls no tool */
-    REPORT_TOOL,  /* `name` runs, on `text` */
+    REPORT_READY,     /* the program takes input */
+    REPORT_SESSION,   /* `id` to resume by, and `path` of the session file; NULL for "as before" */
+    REPORT_WATCH,     /* `path` of a file whose changes call for a probe */
+    REPORT_ACCEPTED,  /* a prompt began, ours or a person's (`text`, if known), or a hold is over */
+    REPORT_ENTRY,     /* `text` for the log; `name` is user, assistant, tool or error */
+    REPORT_TURN,      /* one model response; `last` if it calls no tool */
+    REPORT_TOOL,      /* `name` runs, on `text` */
     REPORT_TOOL_DONE, /* also ends a block */
-    REPORT_USAGE, /* `tokens` in the context, its `window`, and the model's `name`; 0 or NULL for "as before"
-                   */
-    REPORT_BLOCKED, /* `name` is permission, question, dialog or login; `text`; `id` of the reply file, if any
-                     */
-    REPORT_DIALOG,  /* one that only the screen describes; from every probe for as long as it shows */
-    REPORT_UNBLOCKED,
-    REPORT_HOLD,    /* would be done with `text`, but for background shells: they delay that by two minutes at
-                       most */
-    REPORT_DONE,    /* `text` is the answer */
-    REPORT_FAILED,  /* `name` is the reason (model_error, auth, quota, ...), and `text` the provider's message
-                     */
-    REPORT_STOPPED, /* interrupted */
+    REPORT_USAGE,     /* the context's `tokens` and `window`, the model's `name`; 0 for "as before" */
+    REPORT_BLOCKED,   /* `name` is permission, question, dialog or login; `text`; any reply file's `id` */
+    REPORT_DIALOG,    /* one that only the screen describes; from every probe for as long as it shows */
+    REPORT_UNBLOCKED, /* the request with this `id` is settled, or without one all are */
+    REPORT_HOLD,      /* done with `text` but for background shells, which get two minutes at most */
+    REPORT_DONE,      /* `text` is the answer */
+    REPORT_FAILED,    /* `name` is the reason (model_error, auth, quota, ...); the provider's `text` */
+    REPORT_STOPPED,   /* interrupted */
 };
 
 struct report {

@@ -1,26 +1,26 @@
 #include "daemon/harness/claude/files.h"
 
+#include "common/env.h"
 #include "common/file.h"
 #include "common/limits.h"
+#include "daemon/config/foreign.h"
 
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
-static json_object *load(const char *path, size_t limit)
+static json_object *load(const char *path)
 {
-    if (!path || !g_file_test(path, G_FILE_TEST_IS_REGULAR))
-        return NULL;
-    g_autofree char *text = file_read(path, limit, NULL, NULL);
+    g_autofree char *text = path ? foreign_read(path, NULL, NULL) : NULL;
     return json_load(text && g_str_has_prefix(text, "\ufeff") ? text + strlen("\ufeff") : text);
 }
 
 /* `name` in CLAUDE_CONFIG_DIR if that is set, and otherwise in `usual` under the home directory. */
 static char *user_file(char **env, const char *usual, const char *name)
 {
-    const char *dir = g_environ_getenv(env, "CLAUDE_CONFIG_DIR"), *home = g_environ_getenv(env, "HOME");
+    const char *dir = g_environ_getenv(env, "CLAUDE_CONFIG_DIR");
     return dir && *dir ? g_build_filename(dir, name, NULL)
-                       : g_build_filename(home ? home : g_get_home_dir(), usual, name, NULL);
+                       : g_build_filename(env_home(env), usual, name, NULL);
 }
 
 char *claude_hooks_disabled_by(char **env, const char *cwd)
@@ -30,30 +30,19 @@ char *claude_hooks_disabled_by(char **env, const char *cwd)
     g_autofree char *user = user_file(env, ".claude", "settings.json");
     const char *by_precedence[] = {local, project, user};
     for (size_t i = 0; i < G_N_ELEMENTS(by_precedence); i++) {
-        g_autoptr(json_object) settings = load(by_precedence[i], LIMIT_CONFIG_FILE);
+        g_autoptr(json_object) settings = load(by_precedence[i]);
         if (json_get(settings, "disableAllHooks"))
             return json_flag(settings, "disableAllHooks") ? g_strdup(by_precedence[i]) : NULL;
     }
     return NULL;
 }
 
-/* The path that a one-line file of git's holds after `prefix`, which may be relative to that file. */
-static char *follow_pointer(const char *file, const char *prefix)
-{
-    g_autofree char *text =
-        g_file_test(file, G_FILE_TEST_IS_REGULAR) ? file_read(file, PATH_MAX, NULL, NULL) : NULL;
-    if (!text || !g_str_has_prefix(text, prefix))
-        return NULL;
-    g_autofree char *dir = g_path_get_dirname(file);
-    return g_canonicalize_filename(g_strchomp(text + strlen(prefix)), dir);
-}
-
 /* The repository of the worktree whose .git file this is, provided that the repository points back at it. */
 static char *repository_of(const char *git_file)
 {
-    g_autofree char *admin = follow_pointer(git_file, "gitdir: ");
+    g_autofree char *admin = foreign_follow_pointer(git_file, "gitdir: ");
     g_autofree char *back_file = admin ? g_build_filename(admin, "gitdir", NULL) : NULL;
-    g_autofree char *back = admin ? follow_pointer(back_file, "") : NULL;
+    g_autofree char *back = admin ? foreign_follow_pointer(back_file, "") : NULL;
     if (g_strcmp0(back, git_file) != 0)
         return NULL;
     char *end = g_strrstr(admin, "/.git/worktrees/");
@@ -69,7 +58,7 @@ static bool is_trusted(json_object *state, const char *dir)
 bool claude_trusts(char **env, const char *dir)
 {
     g_autofree char *path = user_file(env, "", ".claude.json");
-    g_autoptr(json_object) state = load(path, LIMIT_REQUEST);
+    g_autoptr(json_object) state = load(path);
     g_autofree char *at = realpath(dir, NULL);
     for (; at && *at; *strrchr(at, '/') = '\0') {
         if (is_trusted(state, at))
@@ -86,7 +75,7 @@ bool claude_trusts(char **env, const char *dir)
 
 json_object *claude_read_status(const char *path)
 {
-    return load(path, LIMIT_CONFIG_FILE);
+    return load(path);
 }
 
 char *claude_find_status(const struct session *session)

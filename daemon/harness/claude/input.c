@@ -84,11 +84,10 @@ enum screen_kind claude_read_screen(const struct screen *screen)
     g_autofree char *below = g_strjoinv("\n", rows + CLAMP(screen->cursor_y, 0, count));
     if (box == SCREEN_INPUT)
         return strstr(below, "esc to interrupt") ? SCREEN_BUSY : box;
-    if (contains_any(screen->text,
-                     (const char *const[]){"Select login method:", "Paste code here if prompted", NULL}))
+    if (contains_any(screen->text, CHOICES("Select login method:", "Paste code here if prompted")))
         return SCREEN_LOGIN;
-    bool dialog = contains_any(below, (const char *const[]){"esc to cancel", "enter to confirm",
-                                                            "enter to continue", "❯ 1. ", NULL});
+    bool dialog =
+        contains_any(below, CHOICES("esc to cancel", "enter to confirm", "enter to continue", "❯ 1. "));
     return dialog ? SCREEN_DIALOG : SCREEN_UNKNOWN;
 }
 

@@ -1,6 +1,7 @@
 #include "common/file.h"
 #include "common/limits.h"
 #include "common/paths.h"
+#include "daemon/harness/arguments.h"
 #include "daemon/harness/claude/files.h"
 #include "daemon/harness/claude/phases.h"
 #include "daemon/harness/hooks.h"
@@ -131,19 +132,6 @@ static void add_tools(json_object *spec, GStrvBuilder *argv)
     }
 }
 
-static void add_permissions(json_object *spec, GStrvBuilder *argv)
-{
-    static const char *const modes[][2] = {
-        {"read-only", "dontAsk"},
-        {"ask", "manual"},
-        {"edit", "acceptEdits"},
-        {"bypass", "bypassPermissions"},
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(modes); i++)
-        if (json_is(spec, "permissions", modes[i][0]))
-            g_strv_builder_add_many(argv, "--permission-mode", modes[i][1], NULL);
-}
-
 static void interpose_editor(struct launch *launch)
 {
     g_autofree char *path = path_packaged("shims/claude/editor");
@@ -166,14 +154,12 @@ bool claude_launch(struct session *session, struct launch *launch, GError **erro
     g_autofree char *role = g_build_filename(session->dir, ROLE_FILE, NULL);
     if (file_size(role) > 0)
         g_strv_builder_add_many(launch->argv, "--append-system-prompt-file", role, NULL);
-    const char *model = json_str(spec, "model"), *thinking = json_str(spec, "thinking");
-    if (model)
-        g_strv_builder_add_many(launch->argv, "--model", model, NULL);
+    add_option(launch->argv, "--model", json_str(spec, "model"));
     /* Some models cannot stop thinking altogether. */
-    if (thinking)
-        g_strv_builder_add_many(launch->argv, "--effort", strcmp(thinking, "off") == 0 ? "low" : thinking,
-                                NULL);
-    add_permissions(spec, launch->argv);
+    add_option(launch->argv, "--effort",
+               json_is(spec, "thinking", "off") ? "low" : json_str(spec, "thinking"));
+    add_option(launch->argv, "--permission-mode",
+               permissions_word(spec, CHOICES("dontAsk", "manual", "acceptEdits", "bypassPermissions")));
     add_tools(spec, launch->argv);
 
     /* This skips the trust dialog, where accepting it would be recorded in the user's .claude.json. */

@@ -1,6 +1,7 @@
 #include "daemon/harness/claude/requests.h"
 
 #include "daemon/harness/claude/phases.h"
+#include "daemon/harness/hooks.h"
 #include "daemon/harness/reading.h"
 
 #include <string.h>
@@ -113,29 +114,17 @@ bool claude_answer(struct session *session, struct answer *answer, GError **erro
     if (question && answer->verdict == ANSWER_TEXT && !json_get(input, "questions"))
         return fail(error, ERR_REFUSED, "this question cannot be answered from here: deny it, or attach");
 
-    json_object *decision = json_object_new_object();
     bool allow = answer->verdict == (question ? ANSWER_TEXT : ANSWER_ALLOW);
-    json_set_str(decision, "behavior", allow ? "allow" : "deny");
     if (allow && question)
         json_set(input, "answers", make_answers(json_get(input, "questions"), answer->text));
-    if (allow && input)
-        json_set(decision, "updatedInput", json_object_get(input));
-    if (!allow)
-        json_set_str(decision, "message",
-                     answer->verdict == ANSWER_TEXT ? answer->text : "The user denied this.");
-
-    g_autoptr(json_object) reply = json_object_new_object();
-    json_object *output = json_object_new_object();
-    json_set_str(output, "hookEventName", "PermissionRequest");
-    json_set(output, "decision", decision);
-    json_set(reply, "hookSpecificOutput", output);
-    answer->reply = g_strdup(json_text(reply));
+    const char *refusal = answer->verdict == ANSWER_TEXT ? answer->text : "The user denied this.";
+    answer->reply = hook_permission_reply(allow ? NULL : refusal, input);
 
     json_object *requests = json_get(session->memo, "requests");
     JSON_EACH (request, requests)
         if (json_is(request, "id", json_str(answer->request, "id")))
             json_object_array_del_idx(requests, request_at, 1);
     /* The status file tells of this dialog for a moment longer, which must not count as another one. */
-    json_object_object_del(session->memo, "seen");
+    FORGET(session, "seen");
     return true;
 }

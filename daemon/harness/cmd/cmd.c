@@ -1,7 +1,9 @@
 #include "daemon/harness/cmd/cmd.h"
 
+#include "common/env.h"
 #include "common/paths.h"
 #include "common/schema.h"
+#include "daemon/harness/arguments.h"
 #include "daemon/harness/profile.h"
 #include "daemon/harness/shim.h"
 
@@ -22,37 +24,28 @@ static bool cmd_setup(struct session *session, struct launch *launch, GError **e
 /* A folder is trusted once it has a state directory, named after it. If we spell that wrongly, it asks. */
 static bool is_trusted(const char *folder, char **env)
 {
-    const char *home = g_environ_getenv(env, "HOME");
     g_autoptr(GRegex) breaks =
         g_regex_new("[^[:alnum:]\\x80-\\xff]+|(?<=[a-z\\d])(?=[A-Z])", G_REGEX_RAW, 0, NULL);
     g_autofree char *words = g_regex_replace_literal(breaks, folder, -1, 0, "-", 0, NULL);
     g_autofree char *slug = g_ascii_strdown(words + (*words == '-'), -1);
-    g_autofree char *state =
-        g_build_filename(home ? home : g_get_home_dir(), ".commandcode/projects", slug, NULL);
+    g_autofree char *state = g_build_filename(env_home(env), ".commandcode/projects", slug, NULL);
     return *slug && g_file_test(state, G_FILE_TEST_IS_DIR);
 }
 
 static bool cmd_launch(struct session *session, struct launch *launch, GError **error)
 {
-    static const char *const modes[][2] = {
-        {"read-only", "dont-ask"}, {"ask", "default"}, {"edit", "accept-edits"}, {"bypass", "yolo"}};
     json_object *spec = session->spec;
-    const char *provider = json_str(spec, "provider"), *model = json_str(spec, "model");
-    const char *thinking = json_is(spec, "thinking", "off") ? "low" : json_str(spec, "thinking");
     g_autofree char *mod = path_packaged("shims/cmd/subagentd.ts");
-    g_autofree char *qualified = provider ? g_strconcat(provider, "/", model, NULL) : g_strdup(model);
+    g_autofree char *model = qualified_model(spec);
     g_strv_builder_add_many(launch->argv, "--skip-onboarding", "--no-auto-update", "--mod", mod, NULL);
     JSON_EACH (extension, json_get(spec, "extensions"))
         g_strv_builder_add_many(launch->argv, "--mod", json_object_get_string(extension), NULL);
-    if (launch->resume && session->session_id)
-        g_strv_builder_add_many(launch->argv, "--session", session->session_id, NULL);
-    if (qualified)
-        g_strv_builder_add_many(launch->argv, "--model", qualified, NULL);
-    if (thinking)
-        g_strv_builder_add_many(launch->argv, "--effort", thinking, NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(modes); i++)
-        if (json_is(spec, "permissions", modes[i][0]))
-            g_strv_builder_add_many(launch->argv, "--permission-mode", modes[i][1], NULL);
+    add_option(launch->argv, "--session", launch->resume ? session->session_id : NULL);
+    add_option(launch->argv, "--model", model);
+    add_option(launch->argv, "--effort",
+               json_is(spec, "thinking", "off") ? "low" : json_str(spec, "thinking"));
+    add_option(launch->argv, "--permission-mode",
+               permissions_word(spec, CHOICES("dont-ask", "default", "accept-edits", "yolo")));
     if (json_flag(spec, "trust") || (session->origin && is_trusted(session->origin, launch->env)))
         g_strv_builder_add(launch->argv, "--trust");
     return true;

@@ -43,7 +43,7 @@ void cmd_on_screen(struct session *session, const struct screen *screen)
         json_set_str(session->memo, "dialog", text);
         REPORT(session, REPORT_BLOCKED, .name = choices ? "permission" : "dialog", .text = text);
     } else if (kind != SCREEN_UNKNOWN && json_str(session->memo, "dialog")) {
-        json_object_object_del(session->memo, "dialog");
+        FORGET(session, "dialog");
         REPORT(session, REPORT_UNBLOCKED);
     }
 }
@@ -53,7 +53,7 @@ void cmd_on_tool_queued(struct session *session, json_object *record)
 {
     if (json_str(session->memo, "dialog"))
         REPORT(session, REPORT_UNBLOCKED);
-    json_object_object_del(session->memo, "dialog");
+    FORGET(session, "dialog");
 }
 
 bool cmd_answer(struct session *session, struct answer *answer, GError **error)

@@ -32,7 +32,7 @@ const struct harness codex_harness = {
     .ready_on_screen = true,
     /* Its dialogs are recognised at once, so this only bounds a slow start. */
     .start_ms = 30000,
-    .stop_keys = (const char *const[]){"Escape", NULL},
+    .stop_keys = CHOICES("Escape"),
     .profile = &(const struct profile){"CODEX_HOME", ".codex", .parts = parts},
     .launch = codex_launch,
     .read_screen = codex_read_screen,

@@ -6,6 +6,7 @@
 #include "daemon/harness/codex/codex.h"
 
 #include "common/duration.h"
+#include "daemon/harness/hooks.h"
 
 #include <string.h>
 
@@ -206,12 +207,7 @@ bool codex_answer(struct session *session, struct answer *answer, GError **error
         strokes_add(answer->strokes, STROKE_KEY, allow ? "y" : "Escape");
         return true;
     }
-    g_autoptr(GString) reply = g_string_new(
-        "{\"hookSpecificOutput\":{\"hookEventName\":\"PermissionRequest\",\"decision\":{\"behavior\":");
-    g_string_append(reply, allow ? "\"allow\"" : "\"deny\",\"message\":");
-    if (!allow)
-        json_append_string(reply,
-                           answer->verdict == ANSWER_TEXT ? answer->text : "The user did not allow this.");
-    answer->reply = g_strconcat(reply->str, "}}}", NULL);
+    const char *refusal = answer->verdict == ANSWER_TEXT ? answer->text : "The user did not allow this.";
+    answer->reply = hook_permission_reply(allow ? NULL : refusal, NULL);
     return true;
 }

@@ -1,5 +1,7 @@
+#include "common/env.h"
 #include "common/file.h"
 #include "common/limits.h"
+#include "daemon/config/foreign.h"
 #include "daemon/harness/codex/codex.h"
 #include "daemon/harness/codex/overrides.h"
 
@@ -12,11 +14,9 @@ enum {
 
 static char *home_path(const struct session *session, struct launch *launch, const char *name)
 {
-    const char *home = g_environ_getenv(launch->env, "CODEX_HOME"),
-               *user = g_environ_getenv(launch->env, "HOME");
-    g_autofree char *given = home && *home
-                                 ? g_build_filename(home, name, NULL)
-                                 : g_build_filename(user ? user : g_get_home_dir(), ".codex", name, NULL);
+    const char *home = g_environ_getenv(launch->env, "CODEX_HOME");
+    g_autofree char *given = home && *home ? g_build_filename(home, name, NULL)
+                                           : g_build_filename(env_home(launch->env), ".codex", name, NULL);
     return g_canonicalize_filename(given, session->cwd);
 }
 
@@ -24,8 +24,7 @@ static char *home_path(const struct session *session, struct launch *launch, con
 static char *read_home_file(const struct session *session, struct launch *launch, const char *name)
 {
     g_autofree char *path = home_path(session, launch, name);
-    return g_file_test(path, G_FILE_TEST_IS_REGULAR) ? file_read(path, 8 * LIMIT_CONFIG_FILE, NULL, NULL)
-                                                     : NULL;
+    return foreign_read(path, NULL, NULL);
 }
 
 /* The nearest directory at or above `dir` that holds `name`, or NULL. */
@@ -135,10 +134,7 @@ static char *worktree_git_dir(const char *cwd)
     if (!root)
         return NULL;
     g_autofree char *path = g_build_filename(root, ".git", NULL);
-    g_autofree char *text = file_read(path, LIMIT_CONFIG_FILE, NULL, NULL);
-    if (!text || !g_str_has_prefix(text, "gitdir: "))
-        return NULL;
-    return g_canonicalize_filename(g_strchomp(text) + strlen("gitdir: "), root);
+    return foreign_follow_pointer(path, "gitdir: ");
 }
 
 /* What is between the brackets of the user's own writable_roots, which an override replaces. */

@@ -24,14 +24,6 @@ enum {
     STALE_TITLE_MS = 60000, /* the time limit of a hook */
 };
 
-static void forget(struct session *session, const char *const *keys)
-{
-    for (; *keys; keys++)
-        json_object_object_del(session->memo, *keys);
-}
-
-#define FORGET(session, ...) forget(session, CHOICES(__VA_ARGS__))
-
 /* The record of a response comes before it is known whether that calls a tool. */
 static void count_turn(struct session *session, bool last)
 {

@@ -3,6 +3,7 @@
 #include "common/paths.h"
 #include "common/schema.h"
 #include "daemon/config/foreign.h"
+#include "daemon/harness/arguments.h"
 #include "daemon/harness/gemini/gemini.h"
 #include "daemon/harness/hooks.h"
 
@@ -142,17 +143,9 @@ bool gemini_setup(struct session *session, struct launch *launch, GError **error
 
 bool gemini_launch(struct session *session, struct launch *launch, GError **error)
 {
-    static const char *const modes[][2] = {
-        {"read-only", "default"},
-        {"ask", "default"},
-        {"edit", "auto_edit"},
-        {"bypass", "yolo"},
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(modes); i++)
-        if (json_is(session->spec, "permissions", modes[i][0]))
-            g_strv_builder_add_many(launch->argv, "--approval-mode", modes[i][1], NULL);
-    if (json_str(session->spec, "model"))
-        g_strv_builder_add_many(launch->argv, "--model", json_str(session->spec, "model"), NULL);
+    add_option(launch->argv, "--approval-mode",
+               permissions_word(session->spec, CHOICES("default", "default", "auto_edit", "yolo")));
+    add_option(launch->argv, "--model", json_str(session->spec, "model"));
     /* It cannot resume a session in which nothing was said, as after a person's /clear. */
     bool resume = launch->resume && json_str(session->memo, "first");
     json_set_bool(session->memo, "loading", resume);

@@ -4,6 +4,7 @@
 #include "common/paths.h"
 #include "common/schema.h"
 #include "daemon/config/foreign.h"
+#include "daemon/harness/arguments.h"
 #include "daemon/harness/hooks.h"
 #include "daemon/harness/profile.h"
 #include "daemon/harness/shim.h"
@@ -70,10 +71,8 @@ static bool hermes_launch(struct session *session, struct launch *launch, GError
     g_strv_builder_add_many(launch->argv, "chat", "--cli", NULL);
     if (launch->resume && session->session_id)
         g_strv_builder_add_many(launch->argv, "--resume", session->session_id, "--no-restore-cwd", NULL);
-    if (json_str(spec, "model"))
-        g_strv_builder_add_many(launch->argv, "--model", json_str(spec, "model"), NULL);
-    if (json_str(spec, "provider"))
-        g_strv_builder_add_many(launch->argv, "--provider", json_str(spec, "provider"), NULL);
+    add_option(launch->argv, "--model", json_str(spec, "model"));
+    add_option(launch->argv, "--provider", json_str(spec, "provider"));
     /* Our limit takes the place of its own. */
     if (json_get(spec, "max_turns"))
         g_strv_builder_add_many(launch->argv, "--max-turns", "1000000", NULL);

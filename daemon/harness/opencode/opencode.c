@@ -6,6 +6,7 @@
 #include "common/schema.h"
 #include "daemon/config/document.h"
 #include "daemon/config/foreign.h"
+#include "daemon/harness/arguments.h"
 #include "daemon/harness/profile.h"
 #include "daemon/harness/shim.h"
 
@@ -37,12 +38,11 @@ static const char *resumed(const struct session *session, const struct launch *l
 static bool opencode_setup(struct session *session, struct launch *launch, GError **error)
 {
     json_object *spec = session->spec;
-    const char *provider = json_str(spec, "provider"), *model = json_str(spec, "model");
     g_autoptr(json_object) settings = json_object_new_object();
     for (const char *const *key = CHOICES("thinking", "tools", "disallowed_tools"); *key; key++)
         json_set(settings, *key, json_object_get(json_get(spec, *key)));
-    g_autofree char *qualified = provider ? g_strconcat(provider, "/", model, NULL) : g_strdup(model);
-    json_set_str(settings, "model", qualified);
+    g_autofree char *model = qualified_model(spec);
+    json_set_str(settings, "model", model);
     json_set_str(settings, "session", resumed(session, launch));
     return shim_write_settings(session, settings, error) &&
            add_plugin(session, launch, "OPENCODE_CONFIG", SERVER_CONFIG, "shims/opencode/server.ts", error) &&
@@ -52,8 +52,7 @@ static bool opencode_setup(struct session *session, struct launch *launch, GErro
 
 static bool opencode_launch(struct session *session, struct launch *launch, GError **error)
 {
-    if (resumed(session, launch))
-        g_strv_builder_add_many(launch->argv, "--session", session->session_id, NULL);
+    add_option(launch->argv, "--session", resumed(session, launch));
     launch->env = g_environ_setenv(launch->env, "OPENCODE_DISABLE_AUTOUPDATE", "1", true);
     return true;
 }

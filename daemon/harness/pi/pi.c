@@ -1,6 +1,7 @@
 #include "daemon/harness/pi/pi.h"
 
 #include "common/paths.h"
+#include "daemon/harness/arguments.h"
 #include "daemon/harness/profile.h"
 #include "daemon/harness/reading.h"
 #include "daemon/harness/shim.h"
@@ -64,12 +65,9 @@ static bool pi_launch(struct session *session, struct launch *launch, GError **e
     JSON_EACH (extension, json_get(spec, "extensions"))
         g_strv_builder_add_many(launch->argv, "--extension", json_object_get_string(extension), NULL);
 
-    static const char *const flags[] = {"--provider", "--model", "--thinking"};
-    for (size_t i = 0; i < G_N_ELEMENTS(flags); i++) {
-        const char *value = json_str(spec, flags[i] + strlen("--"));
-        if (value)
-            g_strv_builder_add_many(launch->argv, flags[i], value, NULL);
-    }
+    add_option(launch->argv, "--provider", json_str(spec, "provider"));
+    add_option(launch->argv, "--model", json_str(spec, "model"));
+    add_option(launch->argv, "--thinking", json_str(spec, "thinking"));
     add_tools(spec, launch->argv);
     if (json_flag(spec, "trust"))
         g_strv_builder_add(launch->argv, "--approve");
@@ -120,8 +118,8 @@ const struct harness pi_harness = {
     .delivery = DELIVER_INBOX,
     .provider_needs_model = true,
     .start_ms = 30000,
-    .stop_keys = (const char *const[]){"Escape", NULL},
-    .disposable = (const char *const[]){SHIM_FILE, NULL},
+    .stop_keys = CHOICES("Escape"),
+    .disposable = CHOICES(SHIM_FILE),
     .profile = &(const struct profile){"PI_CODING_AGENT_DIR", ".pi/agent", .parts = parts},
     .setup = pi_setup,
     .launch = pi_launch,
