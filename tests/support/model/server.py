@@ -17,7 +17,6 @@ DIALECTS = [anthropic, chat, gemini, responses]
 
 DEFAULT_ANSWER = "Nothing was scripted."
 SIDE_ANSWER = '{"title": "A title"}'
-TAG = re.compile(r"\(script \d+\)")
 
 
 class Model:
@@ -26,6 +25,7 @@ class Model:
         self.requests = []
         self.side_requests = []
         self._scripts = {}
+        self._tags = re.compile(r"\(script \d+\)")
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.model = self
         self.url = f"http://127.0.0.1:{self._server.server_port}"
@@ -41,40 +41,41 @@ class Model:
         self._server.shutdown()
         self._server.server_close()
 
-    def script(self, *replies):
+    def script(self, *replies, tag=None):
         """Returns the tag that a prompt must contain to get these replies. A string is a plain answer."""
-        tag = f"(script {len(self._scripts) + 1})"
+        if tag:
+            self._tags = re.compile(f"{self._tags.pattern}|{re.escape(tag)}")
+        tag = tag or f"(script {len(self._scripts) + 1})"
         self._scripts[tag] = [Reply(reply) if isinstance(reply, str) else reply for reply in replies]
         return tag
 
     def asked(self, tag):
         """The requests that were answered from this script."""
-        return [request for request in self.requests if _position(request)[0] == tag]
+        return [request for request in self.requests if self._position(request)[0] == tag]
 
     def reply_to(self, request):
         if request.side:
             self.side_requests.append(request)
             return Reply(SIDE_ANSWER)
         self.requests.append(request)
-        tag, step = _position(request)
+        tag, step = self._position(request)
         replies = self._scripts.get(tag, [])
         if step >= len(replies):
             return Reply(DEFAULT_ANSWER)
         reply = replies[step]
-        if reply.times and sum(_position(earlier) == (tag, step) for earlier in self.requests) > reply.times:
+        if reply.times and sum(self._position(earlier) == (tag, step) for earlier in self.requests) > reply.times:
             return dataclasses.replace(reply, status=200)
         return reply
 
-
-def _position(request):
-    """The newest tag in a conversation, and how many responses have followed it."""
-    tag, step = None, 0
-    for role, run in itertools.groupby(request.messages, lambda message: message.role):
-        if role == "assistant":
-            step += 1
-        elif role == "user" and (tags := TAG.findall("\n".join(message.text for message in run))):
-            tag, step = tags[-1], 0
-    return tag, step
+    def _position(self, request):
+        """The newest tag in a conversation, and how many responses have followed it."""
+        tag, step = None, 0
+        for role, run in itertools.groupby(request.messages, lambda message: message.role):
+            if role == "assistant":
+                step += 1
+            elif role == "user" and (tags := self._tags.findall("\n".join(message.text for message in run))):
+                tag, step = tags[-1], 0
+        return tag, step
 
 
 class _Handler(BaseHTTPRequestHandler):
