@@ -11,7 +11,7 @@ target_link_libraries(subagentd daemon)
 program(hook libexec/subagentd hook/hook.c hook/payload.c)
 target_link_libraries(hook common)
 quick_start(hook)
-program(guard libexec/subagentd hook/guard.c hook/payload.c harness/readonly.c)
+program(guard libexec/subagentd hook/guard.c hook/payload.c hook/readonly.c)
 target_link_libraries(guard common)
 
 file(GLOB git_sources CONFIGURE_DEPENDS git/*.c)

@@ -7,5 +7,6 @@ foreach(source ${units})
     target_link_libraries(${name} daemon front PkgConfig::CMOCKA)
     add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/unit)
 endforeach()
+target_sources(test_readonly PRIVATE ${PROJECT_SOURCE_DIR}/daemon/hook/readonly.c)
 
 add_subdirectory(fuzz)

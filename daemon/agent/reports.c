@@ -7,7 +7,7 @@
 #include "daemon/agent/prompts.h"
 #include "daemon/agent/requests.h"
 #include "daemon/agent/transcript.h"
-#include "daemon/harness/registry.h"
+#include "daemon/harness/models.h"
 
 #include <signal.h>
 #include <string.h>
@@ -66,7 +66,7 @@ static void on_usage(struct agent *agent, const struct report *report)
     if (report->window > 0)
         rec->context_window = report->window;
     else if (!rec->context_window && rec->model)
-        rec->context_window = harness_model_window(rec->model);
+        rec->context_window = model_window(rec->model);
 }
 
 static void on_session(struct agent *agent, const struct report *report)

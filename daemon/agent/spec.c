@@ -114,15 +114,22 @@ static bool distrust_project(struct planner *planner, GError **error)
     return guard_project_role(&claim, error) || blame_role(role, error);
 }
 
-static void drop_foreign_model(struct planner *planner)
+/* A role that was written for one program may name its model as only that program does. */
+static void settle_model_alias(struct planner *planner)
 {
     const struct role *role = planner->role;
-    const struct harness *harness = planner->harness;
-    if (!role->model_of || harness->manifest || strcmp(role->model_of, harness->id) == 0 ||
-        planner_source(planner, "model") != FROM_ROLE)
+    if (planner_source(planner, "model") != FROM_ROLE)
         return;
-    planner_warn(planner, "role %s: model \"%s\" is %s's name, so %s uses its own default", role->id,
-                 json_str(role->settings, "model"), role->model_of, harness->id);
+    g_autofree char *model = g_ascii_strdown(json_str(role->settings, "model"), -1);
+    const struct harness *owner = harness_of_alias(model), *harness = planner->harness;
+    if (!owner)
+        return;
+    if (owner == harness || harness->manifest) {
+        json_set_str(role->settings, "model", model);
+        return;
+    }
+    planner_warn(planner, "role %s: model \"%s\" is %s's name, so %s uses its own default", role->id, model,
+                 owner->id, harness->id);
     json_object_object_del(role->settings, "model");
 }
 
@@ -199,7 +206,7 @@ bool plan_make(struct plan *plan, json_object *params, json_object *parent, GErr
     };
     if (!choose_harness(&planner, error) || !distrust_project(&planner, error))
         return false;
-    drop_foreign_model(&planner);
+    settle_model_alias(&planner);
     merge_layers(&planner);
     if (!vet_words(plan->spec, error) || !limit_child(&planner, parent, error) ||
         !vet_abilities(&planner, error) || !vet_worktree(&planner, error) ||

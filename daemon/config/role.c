@@ -58,7 +58,6 @@ static const char *const weighty[] = {"hook", "mcp",   "skill",   "memory",   "p
                                       "deny", "allow", "sandbox", "approval", "timeout", NULL};
 /* These only look like misspellings of ours. */
 static const char *const unrelated[] = {"mode", "note", "todos", NULL};
-static const char *const claude_models[] = {"sonnet", "opus", "haiku", "fable", "opusplan", NULL};
 
 struct role *role_new(const char *path, enum role_origin origin)
 {
@@ -219,14 +218,8 @@ static bool translate(struct role *role, GError **error)
     json_object *tools = json_get(settings, "tools");
     if (json_count(tools) == 1 && strcmp(json_object_get_string(json_at(tools, 0)), "*") == 0)
         json_object_object_del(settings, "tools");
-    g_autofree char *model =
-        json_str(settings, "model") ? g_ascii_strdown(json_str(settings, "model"), -1) : NULL;
-    if (g_strcmp0(model, "inherit") == 0) {
+    if (json_str(settings, "model") && g_ascii_strcasecmp(json_str(settings, "model"), "inherit") == 0)
         json_object_object_del(settings, "model");
-    } else if (model && g_strv_contains(claude_models, model)) {
-        json_set_str(settings, "model", model);
-        role->model_of = "claude";
-    }
     return true;
 }
 

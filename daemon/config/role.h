@@ -20,7 +20,6 @@ struct role {
     char *description;     /* one line, or NULL */
     char *instructions;    /* or NULL */
     json_object *settings; /* of role_settings, less name and description */
-    const char *model_of;  /* the one harness that knows the model by this name, or NULL */
     json_object *warnings; /* an array of strings */
     GError *error;         /* why it cannot be used, or NULL */
 };

@@ -115,6 +115,7 @@ struct harness {
     const char *experimental; /* what is unverified, if much is */
     const char *sentinel;     /* what marks the end of a prompt, in a few words */
     unsigned abilities;
+    const char *const *model_aliases; /* names of models that no other program knows */
     enum role_delivery role;
     enum delivery delivery;
     bool ends_on_exit;      /* the exit code is the outcome, and the output's tail the answer */

@@ -18,5 +18,5 @@ char *harness_path(const char *id);
 json_object *harness_command(const struct harness *harness, char *const *env, const char *cwd,
                              GError **error);
 
-/* The usual context window of a model, for programs that report none; 0 if unknown. */
-int64_t harness_model_window(const char *model);
+/* The built-in harness that has `model`, in lower case, among its `model_aliases`, or NULL. */
+const struct harness *harness_of_alias(const char *model);

@@ -3,8 +3,8 @@
  * `tool_input.command` only reads. Otherwise it exits 2, which refuses the call, and prints why for the
  * model.
  */
-#include "daemon/harness/readonly.h"
 #include "daemon/hook/payload.h"
+#include "daemon/hook/readonly.h"
 
 int main(void)
 {

@@ -186,6 +186,16 @@ def test_a_default_that_the_harness_lacks_gives_a_warning(box):
     assert 'role deep sets thinking "high", which the shell harness ignores' in result.stderr
 
 
+def test_a_roles_model_alias_goes_only_to_the_program_that_knows_it(box, echo):
+    box.role("deep", model="Opus")
+    assert echo("deep").startswith("opus/")
+    for harness, model in (("claude", "opus"), ("pi", None)):
+        box.script(harness, box.latch().command)
+        spawned = box.ctl("spawn", "--harness", harness, "deep", "hi")
+        assert box.status(spawned.stdout.strip())["model"] == model
+        assert ("is claude's name, so pi uses its own default" in spawned.stderr) == (model is None)
+
+
 def test_the_default_harness_is_the_first_on_the_callers_path(box):
     def defaults():
         return [harness["id"] for harness in box.json("harnesses", env=env) if harness["default"]]

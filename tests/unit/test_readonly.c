@@ -1,4 +1,4 @@
-#include "daemon/harness/readonly.h"
+#include "daemon/hook/readonly.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

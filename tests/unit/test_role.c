@@ -65,7 +65,7 @@ static void keys_of_other_programs_become_ours(void **state)
         {"readonly: true", "{'permissions':'read-only'}"},
         {"readonly: false", "{}"},
         {"isolation: worktree\neffort: max\nmodel: Opus",
-         "{'worktree':true,'thinking':'xhigh','model':'opus'}"},
+         "{'worktree':true,'thinking':'xhigh','model':'Opus'}"},
         {"thinking: minimal", "{'thinking':'low'}"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {

@@ -27,6 +27,7 @@ const struct harness claude_harness = {
     .sentinel = "Stop hook, then idle",
     .abilities = CAN_MODEL | CAN_THINKING | CAN_PERMISSIONS | CAN_TOOLS | CAN_DISALLOW_TOOLS | CAN_TRUST |
                  CAN_RESUME | CAN_HEADLESS | CAN_COUNT_TURNS,
+    .model_aliases = CHOICES("sonnet", "opus", "haiku", "fable", "opusplan"),
     .role = ROLE_NATIVE,
     .delivery = DELIVER_TERMINAL,
     .stop_keys = CHOICES("Escape"),
