@@ -1,6 +1,8 @@
 #include "common/env.h"
 
+#include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* With the name of a redirected variable appended: "=" and its former value, or empty if it had none. */
@@ -57,6 +59,24 @@ static bool is_marker(const char *entry)
         if (*entry == *markers[i] && g_str_has_prefix(entry, markers[i]))
             return true;
     return false;
+}
+
+int env_take_umask(char ***env)
+{
+    const char *text = g_environ_getenv(*env, ENV_UMASK);
+    if (!text)
+        return -1;
+    /* Our helpers must be able to open the files that they have made. */
+    int mask = (int)(strtol(text, NULL, 8) & (S_IRWXG | S_IRWXO));
+    *env = g_environ_unsetenv(*env, ENV_UMASK);
+    return mask;
+}
+
+void env_adopt_umask(char ***env)
+{
+    int mask = env_take_umask(env);
+    if (mask >= 0)
+        umask((mode_t)mask);
 }
 
 char **env_redirect(char **env, const char *name, const char *value)

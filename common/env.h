@@ -3,6 +3,16 @@
 
 #include "common/json.h"
 
+/*
+ * A client's umask travels in its environment, as this variable, and so reaches whatever is started there.
+ * No program gets to see it.
+ */
+#define ENV_UMASK "SUBAGENT_UMASK"
+/* Removes it from `*env`, and returns it, or -1 if there was none. */
+int env_take_umask(char ***env);
+/* The same, and makes it this process's. */
+void env_adopt_umask(char ***env);
+
 /* A copy without the markers of an enclosing agent, tmux, shell or systemd unit. */
 char **env_without_markers(char *const *env);
 /* Points `name` into an agent's directory in such a way that env_without_markers undoes it. Takes `env`. */

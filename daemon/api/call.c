@@ -1,6 +1,7 @@
 #include "daemon/api/call.h"
 
 #include "common/limits.h"
+#include "daemon/api/caller.h"
 #include "daemon/api/connection.h"
 #include "daemon/api/methods.h"
 #include "daemon/os/log.h"
@@ -147,7 +148,10 @@ static const struct method *accept_call(struct call *call, GError **error)
     json_object *params = json_get(call->request, "params");
     if (!params || (json_object_is_type(params, json_type_array) && json_count(params) == 0))
         json_set(call->request, "params", params = json_object_new_object());
-    return schema_check(method->params, params, error) ? method : NULL;
+    if (!schema_check(method->params, params, error))
+        return NULL;
+    caller_add_umask(call);
+    return method;
 }
 
 void call_dispatch(struct connection *connection, const char *line, size_t length)

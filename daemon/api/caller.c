@@ -1,8 +1,26 @@
 #include "daemon/api/caller.h"
 
+#include "common/env.h"
+#include "common/file.h"
+#include "common/limits.h"
 #include "daemon/agent/guard.h"
+#include "daemon/api/connection.h"
 
 #include <string.h>
+
+void caller_add_umask(struct call *call)
+{
+    static const char label[] = "\nUmask:\t";
+    json_object *env = json_get(call_params(call), "environ");
+    if (!env)
+        return;
+    g_autofree char *path = g_strdup_printf("/proc/%d/status", connection_peer(call_connection(call)));
+    g_autofree char *status = file_read(path, MIB, NULL, NULL);
+    const char *line = status ? strstr(status, label) : NULL;
+    /* A client that has gone, or that we cannot see, is taken to want privacy. */
+    g_autofree char *entry = g_strdup_printf(ENV_UMASK "=%.4s", line ? line + strlen(label) : "0077");
+    json_object_array_add(env, json_object_new_string(entry));
+}
 
 struct agent *caller_find(json_object *params)
 {

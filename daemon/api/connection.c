@@ -10,6 +10,7 @@
 #include <event2/buffer.h>
 #include <poll.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #define CONGESTED_BYTES (MIB / 4)
@@ -93,6 +94,13 @@ void connection_send_raw(struct connection *connection, json_object *string)
                            (size_t)json_object_get_string_len(string), release_string,
                            json_object_get(string));
     flush_unless_waiting(connection);
+}
+
+pid_t connection_peer(const struct connection *connection)
+{
+    struct ucred peer = {0};
+    getsockopt(connection->fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer});
+    return peer.pid;
 }
 
 bool connection_is_congested(const struct connection *connection)

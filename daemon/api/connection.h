@@ -7,11 +7,15 @@
 
 #include "common/json.h"
 
+#include <sys/types.h>
+
 struct call;
 struct connection;
 
 void connection_open(int fd);
 void connection_close_all(void);
+/* The process that connected, or 0 if we cannot see it. */
+pid_t connection_peer(const struct connection *connection);
 
 /* Sends the concatenation of `parts`. Never frees the connection before it returns. */
 void connection_send(struct connection *connection, const char *const *parts);

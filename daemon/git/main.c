@@ -1,4 +1,5 @@
 /* subagent-git: see helper.h. */
+#include "common/env.h"
 #include "common/file.h"
 #include "common/limits.h"
 #include "common/paths.h"
@@ -54,8 +55,11 @@ int main(int argc, char **argv)
         if (!path_make_private(format("%s/worktree-notes", path_state_dir()), &error) ||
             !path_make_private(path_runtime_dir(), &error))
             die(ERR_FAILED, "%s", error->message);
-        if (json_get(request, "environ"))
-            environ = keep(json_to_strv(json_get(request, "environ")));
+        char **env = json_to_strv(json_get(request, "environ"));
+        if (env) {
+            env_adopt_umask(&env);
+            environ = keep(env);
+        }
         if (json_get(request, "tree"))
             tree_open(operations[i].perform == op_tidy || operations[i].perform == op_remove);
         operations[i].perform();

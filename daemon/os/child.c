@@ -10,6 +10,7 @@
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -28,13 +29,20 @@ struct capture {
     void *data;
 };
 
+struct setup {
+    bool dies_with_daemon;
+    int umask;
+};
+
 static void in_child(void *data)
 {
-    const struct command *command = data;
+    const struct setup *setup = data;
     setsid();
     signal(SIGPIPE, SIG_DFL);
     signal(SIGXFSZ, SIG_DFL);
-    if (command->dies_with_daemon)
+    if (setup->umask >= 0)
+        umask((mode_t)setup->umask);
+    if (setup->dies_with_daemon)
         prctl(PR_SET_PDEATHSIG, SIGKILL);
 }
 
@@ -54,6 +62,7 @@ static pid_t spawn(const struct command *command, GError **error)
     g_auto(GStrv) env = command->env ? g_strdupv((char **)command->env) : env_without_markers(environ);
     if (g_getenv(RUNNER_SPARE_VARIABLE))
         env = g_environ_setenv(env, RUNNER_SPARE_VARIABLE, g_getenv(RUNNER_SPARE_VARIABLE), TRUE);
+    struct setup setup = {command->dies_with_daemon, env_take_umask(&env)};
     const char *cwd = command->cwd ? command->cwd : "/";
     g_autofree char *program = env_find_program(env, cwd, command->argv[0], error);
     if (!program)
@@ -69,7 +78,7 @@ static pid_t spawn(const struct command *command, GError **error)
                         (command->out ? 0 : G_SPAWN_STDOUT_TO_DEV_NULL) |
                         (command->err ? 0 : G_SPAWN_STDERR_TO_DEV_NULL);
     pid_t pid;
-    return g_spawn_async_with_fds(cwd, argv, env, flags, in_child, (void *)command, &pid,
+    return g_spawn_async_with_fds(cwd, argv, env, flags, in_child, &setup, &pid,
                                   command->in ? command->in : -1, command->out ? command->out : -1,
                                   command->err ? command->err : -1, error)
                ? pid

@@ -1,6 +1,7 @@
 /* The runner: starts one program, outlives the daemon, ends all that the program left, and records how it
  * ended. */
 #include "common/duration.h"
+#include "common/env.h"
 #include "common/file.h"
 #include "common/journal.h"
 #include "common/limits.h"
@@ -71,6 +72,7 @@ G_NORETURN static void become_program(json_object *launch, int gate, int out)
     for (const char *const *name = CHOICES("TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION"); *name; name++)
         if (g_getenv("TMUX_PANE") && g_getenv(*name))
             env = g_environ_setenv(env, *name, g_getenv(*name), TRUE);
+    env_adopt_umask(&env);
 
     char go;
     if (read(gate, &go, 1) != 1)

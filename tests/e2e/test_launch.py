@@ -6,6 +6,7 @@ import signal
 import pytest
 
 from support import processes, until
+from support.trees import tree_of
 
 
 def test_a_program_that_fails_at_start_is_reported_and_not_restarted(box):
@@ -151,3 +152,22 @@ def test_the_last_words_of_a_program_that_exits_at_once_are_never_missed(box):
     agents = [box.spawn("work", harness="hasty") for _ in range(20)]
     box.ctl("wait", *agents, code=1)
     assert [row["id"] for row in box.json("list") if not row["message"].endswith(f"last of {row['id']}")] == []
+
+
+@pytest.mark.parametrize(("daemons", "callers"), [(0o022, 0o077), (0o077, 0o002)])
+def test_files_are_made_with_the_callers_umask(box, daemons, callers):
+    box.repo()
+    box.configure(repos={str(box.work): {"setup": "touch by-setup"}})
+    box.start(umask=daemons)
+    script = "umask; env | grep -i umask=; touch made"
+    for flags in (["--backend", "spawn"], ["--worktree"]):
+        agent = box.spawn(script, *flags, umask=callers)
+        assert box.wait(agent) == f"{callers:04o}"
+    for command in (["exec"], ["run", "--wait"]):
+        assert box.ctl(*command, "--", script, umask=callers).stdout == f"{callers:04o}\n"
+
+    tree = tree_of(box, agent)
+    assert {(tree / name).stat().st_mode & 0o777 for name in ("README", "by-setup", "made")} == {0o666 & ~callers}
+    (box.work / "made").unlink()
+    box.ctl("merge", agent, umask=0o027)
+    assert (box.work / "made").stat().st_mode & 0o777 == 0o640
