@@ -5,8 +5,27 @@
 #include <math.h>
 #include <string.h>
 
+static bool nests_deeper(json_object *value, int depth)
+{
+    bool is_array = json_object_is_type(value, json_type_array);
+    if (!is_array && !json_object_is_type(value, json_type_object))
+        return false;
+    bool deeper = depth == 0;
+    if (is_array) {
+        JSON_EACH (item, value)
+            deeper = deeper || nests_deeper(item, depth - 1);
+    } else {
+        json_object_object_foreach (value, key, member) {
+            (void)key;
+            deeper = deeper || nests_deeper(member, depth - 1);
+        }
+    }
+    return deeper;
+}
+
 json_object *json_parse(const char *text, size_t length, int depth, GError **error)
 {
+    /* json-c counts a scalar as a level, and the one that we add for that may hold an empty container. */
     json_tokener *tokener = json_tokener_new_ex(depth + 1);
     json_tokener_set_flags(tokener, JSON_TOKENER_STRICT);
     json_object *value = json_tokener_parse_ex(tokener, text, (int)length);
@@ -14,7 +33,7 @@ json_object *json_parse(const char *text, size_t length, int depth, GError **err
     size_t end = json_tokener_get_parse_end(tokener);
     json_tokener_free(tokener);
 
-    if (cause == json_tokener_error_depth)
+    if (cause == json_tokener_error_depth || nests_deeper(value, depth))
         fail(error, ERR_LIMIT, "JSON is nested past the limit of %d levels", depth);
     else if (cause == json_tokener_continue)
         fail(error, ERR_PARSE, "malformed JSON: it ends too early, at byte %zu", end);

@@ -58,6 +58,8 @@ def test_the_size_of_a_request(client):
 def test_the_depth_of_a_request(client):
     # The request itself is the first level.
     assert [ping_with(client, b"[" * arrays + b"0" + b"]" * arrays) for arrays in (63, 64)] == [None, PAST_A_LIMIT]
+    for empty in (b"[]", b"{}"):
+        assert [ping_with(client, b"[" * arrays + empty + b"]" * arrays) for arrays in (62, 63)] == [None, PAST_A_LIMIT]
 
 
 def test_unanswered_requests(box, client):
