@@ -22,6 +22,27 @@ def test_a_group_that_ends_all_at_once_leaves_the_others_running(box):
     assert box.wait(bystander) == "unharmed"
 
 
+def test_a_window_that_dies_just_after_a_new_daemon_has_looked_is_closed(box):
+    bystander, leaving, listed = box.latch(), box.latch(), box.latch()
+    box.spawn(bystander.command)
+    bystander.reached()
+    ended = box.spawn("true")
+    box.wait(ended)
+    directory = box.state_dir / "agents" / box.until_status(ended, open=False)["id"]
+    box.kill()
+
+    # It stands for a runner whose exit was stored. The hook holds tmux's commands after a listing shows it alive.
+    runner = ["sh", "-c", leaving.command, directory]
+    pane = box.tmux("new-session", "-d", "-s", "late", "-P", "-F", "#{pane_id}", *runner).strip()
+    box.tmux("set-hook", "-g", "after-list-panes", f"run-shell {box.script('hold', listed.command)}")
+    box.start()
+    listed.reached()
+    leaving.open()
+    until(lambda: box.tmux("display", "-p", "-t", pane, "#{pane_dead}") == "1\n", "the pane to die")
+    listed.open()
+    until(lambda: "late" not in box.tmux("list-sessions"), "the dead window to be closed")
+
+
 def test_gc_removes_what_a_killed_spawn_or_removal_left_and_nothing_else(box):
     kept, removed = (box.status(box.spawn("true"))["id"] for _ in range(2))
     box.wait(removed)
