@@ -177,8 +177,11 @@ int connect_or_start_daemon(GError **error)
         if (errno != ENOENT || start_in_turn(&cause))
             return connect_to_daemon(error);
         if (error_code(cause) != ERR_REFUSED) {
-            g_propagate_error(error, g_steal_pointer(&cause));
-            return -1;
+            /* What ours lost to may be a daemon that someone has just started by hand. */
+            fd = connect_to_daemon(NULL);
+            if (fd < 0)
+                g_propagate_error(error, g_steal_pointer(&cause));
+            return fd;
         }
         if (g_get_monotonic_time() > deadline) {
             fail(error, ERR_UNREACHABLE, "%s, but nothing answers on %s", cause->message, path_socket());

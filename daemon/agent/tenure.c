@@ -19,6 +19,17 @@
 /* Closing any other descriptor of the file would release the lock, so all goes through this one. */
 static int lock = -1;
 
+/* The bytes of the file that are locked. */
+enum {
+    OWNING,
+    SERVING
+};
+
+static struct flock byte(off_t which, short type)
+{
+    return (struct flock){.l_type = type, .l_start = which, .l_len = 1};
+}
+
 static json_object *read_note(void)
 {
     g_autofree char *text = fd_read(lock, "the lock file", MIB, NULL, NULL);
@@ -37,21 +48,38 @@ static void take_over(void)
         g_usleep(10000);
 }
 
+static bool name_owner(GError **error)
+{
+    struct flock serving = byte(SERVING, F_WRLCK);
+    if (fcntl(lock, F_GETLK, &serving) < 0 || serving.l_type == F_UNLCK)
+        return fail(error, ERR_REFUSED, "another subagentd is starting or ending in %s", path_state_dir());
+    g_autoptr(json_object) note = read_note();
+    const char *theirs = json_str(note, "socket");
+    if (theirs && access(theirs, F_OK) == 0)
+        return fail(error, ERR_CONFIG, "another subagentd is using %s (reach it with SUBAGENT_SOCKET=%s)",
+                    path_state_dir(), theirs);
+    return fail(error, ERR_CONFIG,
+                "another subagentd is using %s, and has lost its socket; end its process, %d",
+                path_state_dir(), serving.l_pid);
+}
+
 bool tenure_begin(GError **error)
 {
     take_over();
     g_autofree char *path = g_build_filename(path_state_dir(), "daemon.lock", NULL);
     lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-    if (lock >= 0 && fcntl(lock, F_SETLK, &(struct flock){.l_type = F_WRLCK}) == 0)
+    struct flock owning = byte(OWNING, F_WRLCK);
+    if (lock >= 0 && fcntl(lock, F_SETLK, &owning) == 0)
         return true;
     if (lock < 0 || (errno != EAGAIN && errno != EACCES))
         return fail_errno(error, "cannot lock %s", path);
-    g_autoptr(json_object) note = read_note();
-    const char *theirs = json_str(note, "socket");
-    if (!theirs || g_str_equal(theirs, path_socket()))
-        return fail(error, ERR_REFUSED, "another subagentd is using %s", path_state_dir());
-    return fail(error, ERR_REFUSED, "another subagentd is using %s (reach it with SUBAGENT_SOCKET=%s)",
-                path_state_dir(), theirs);
+    return name_owner(error);
+}
+
+void tenure_set_serving(bool serving)
+{
+    struct flock range = byte(SERVING, serving ? F_WRLCK : F_UNLCK);
+    fcntl(lock, F_SETLK, &range);
 }
 
 static bool strands_agents(const char *former_tmux)

@@ -4,7 +4,7 @@
 
 #include "common/error.h"
 
-/* Holds the lock for the life of the process. Fails with ERR_REFUSED if another daemon has it. */
+/* Holds the lock for the life of the process. Fails with ERR_REFUSED if a later try may get it. */
 bool tenure_begin(GError **error);
 
 /*
@@ -12,3 +12,5 @@ bool tenure_begin(GError **error);
  * another daemon's tmux server, out of our reach. Otherwise writes down our own sockets.
  */
 bool tenure_confirm(GError **error);
+/* Tells a second daemon whether we are here to stay, or are starting or ending and so worth waiting for. */
+void tenure_set_serving(bool serving);

@@ -5,6 +5,7 @@
 #include "common/lines.h"
 #include "common/paths.h"
 #include "common/units.h"
+#include "daemon/agent/tenure.h"
 #include "daemon/api/call.h"
 #include "daemon/api/connection.h"
 #include "daemon/os/log.h"
@@ -113,6 +114,7 @@ bool server_start(GError **error)
 {
     if (!(service_socket() >= 0 ? adopt(service_socket(), error) : listen_at(path_socket(), error)))
         return false;
+    tenure_set_serving(true);
     if (units_apply())
         units_mark_running();
     acceptable = event_new(loop_base(), listener, EV_READ | EV_PERSIST, on_acceptable, NULL);
@@ -123,6 +125,7 @@ bool server_start(GError **error)
 
 void server_stop(void)
 {
+    tenure_set_serving(false);
     event_free(acceptable);
     event_free(retry);
     /* systemd may have put its own in the place of ours. */

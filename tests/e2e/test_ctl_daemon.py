@@ -1,5 +1,6 @@
 """subagentctl starts the daemon, and outlasts it."""
 
+import fcntl
 import json
 import os
 import signal
@@ -160,3 +161,18 @@ def test_a_daemon_on_another_socket_has_a_tmux_of_its_own(box):
     box.ctl("shutdown", "--all", env=private)
     latch.open()
     assert box.wait(ref) == "kept"
+
+
+def test_only_a_daemon_that_is_starting_or_ending_is_waited_for(box):
+    other = {"SUBAGENT_SOCKET": box.root / "other.sock"}
+    assert f"reach it with SUBAGENT_SOCKET={box.socket}" in box.ctl("list", env=other, code=2).stderr
+    box.socket.unlink()
+    assert f"end its process, {box.daemon.pid}" in box.ctl("list", code=2).stderr
+    box.kill(signal.SIGTERM)
+
+    with (box.state_dir / "daemon.lock").open("r+") as lock:
+        fcntl.lockf(lock, fcntl.LOCK_EX, 1)
+        assert "starting or ending" in box.run("subagentd", code=75).stderr
+        listing = box.popen(CTL, "list")
+        until(lambda: processes.descendants(listing.pid), "it to try a daemon")
+    assert listing.wait(PATIENCE) == 0
