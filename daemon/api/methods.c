@@ -6,7 +6,7 @@
 
 static const struct method *const nouns[] = {
     prompt_methods,  inspect_methods, control_methods, worktree_methods, ref_methods,
-    catalog_methods, daemon_methods,  events_methods,  job_methods,
+    catalog_methods, daemon_methods,  events_methods,  job_methods,      job_list_methods,
 };
 
 const struct field caller_fields[] = {

@@ -12,6 +12,7 @@ extern const struct method catalog_methods[];
 extern const struct method daemon_methods[];
 extern const struct method events_methods[];
 extern const struct method job_methods[];
+extern const struct method job_list_methods[];
 
 const struct method *methods_find(const char *name, GError **error);
 /* The OpenRPC document. */
@@ -38,6 +39,9 @@ extern const struct field caller_fields[];
 json_object *events_describe(void);
 /* A job, as an event carries it. */
 extern const struct field job_fields[];
+extern const char *const job_states[];
+/* The parameters with which a host is reached: `environ` and `password`. */
+extern const struct field job_access_fields[];
 
 /* The arrays that role.list and harness.list give. */
 json_object *catalog_roles(const char *cwd);

@@ -16,14 +16,6 @@ struct place fed(struct place place, GPtrArray *list, char terminator)
     return place;
 }
 
-GPtrArray *list_of_words(const char *const *words, size_t count)
-{
-    GPtrArray *list = list_new();
-    for (size_t i = 0; i < count; i++)
-        list_add(list, words[i]);
-    return list;
-}
-
 /* Memory files, not pipes: no amount of input or output can block, and nor can a hook's background process.
  */
 static int memory_file(const GString *content)
@@ -172,4 +164,15 @@ const char *git_commit(struct place place, enum audience audience, const char *t
         list_add(words, parent);
     }
     return must(run_words(fed(place, LIST(message), '\n'), list_begin(words), words->len)).out;
+}
+
+const char *git_common_dir(struct place place)
+{
+    return git(place, "rev-parse", "--path-format=absolute", "--git-common-dir");
+}
+
+void git_require_branch_name(struct place place, const char *name)
+{
+    if (!same(git_try(place, "check-ref-format", "--branch", name), name))
+        die(ERR_USAGE, "\"%s\" is not a valid branch name", name);
 }

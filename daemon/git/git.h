@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/git/helper.h"
+#include "daemon/git/list.h"
 
 /* Where and how a command runs. */
 struct place {
@@ -25,7 +26,6 @@ struct outcome {
 };
 
 struct outcome run_words(struct place place, const char *const *words, size_t count);
-#define WORDS(...) (const char *[]){__VA_ARGS__}, sizeof((const char *[]){__VA_ARGS__}) / sizeof(char *)
 #define run(place, ...) run_words(place, WORDS(__VA_ARGS__))
 
 /* Dies with the command's own message unless it succeeded. */
@@ -52,6 +52,9 @@ const char *git_unfinished(struct place place);
 /* The paths that differ between two trees. */
 GPtrArray *git_changed(struct place place, const char *from, const char *to);
 
+const char *git_common_dir(struct place place);
+/* Dies unless a branch may have this name. */
+void git_require_branch_name(struct place place, const char *name);
 bool git_has_identity(struct place place);
 /* Makes a commit, running no hook. One for the user's history needs their identity, and is signed if theirs
  * are. */
@@ -61,5 +64,3 @@ enum audience {
 };
 const char *git_commit(struct place place, enum audience audience, const char *tree, GPtrArray *parents,
                        const char *message);
-GPtrArray *list_of_words(const char *const *words, size_t count);
-#define LIST(...) list_of_words(WORDS(__VA_ARGS__))

@@ -1,6 +1,7 @@
 /* Makes a tree, or makes it again: checkout, submodules, copied files and set-up. It ends whole or not at
  * all. */
 #include "common/file.h"
+#include "daemon/git/lock.h"
 #include "daemon/git/operations.h"
 #include "daemon/git/tree.h"
 

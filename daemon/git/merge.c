@@ -4,6 +4,7 @@
  */
 #include "common/text.h"
 #include "daemon/git/commit.h"
+#include "daemon/git/lock.h"
 #include "daemon/git/operations.h"
 #include "daemon/git/tree.h"
 
@@ -16,7 +17,7 @@ static const char *target_head, *target_name;
 static void open_target(void)
 {
     target = AT(client_checkout());
-    if (!target.dir || !same(common_dir(target), tree.repo.dir))
+    if (!target.dir || !same(git_common_dir(target), tree.repo.dir))
         die(ERR_USAGE, "%s belongs to the repository %s; run merge there", tree.name, tree_field("repo"));
     if (same(target.dir, tree.path))
         die(ERR_USAGE,

@@ -17,6 +17,3 @@ void rescue(const struct survey *survey);
 
 /* The checkout that the request's `cwd` is in, or NULL if it is in none. */
 const char *client_checkout(void);
-const char *common_dir(struct place place);
-/* Dies unless a branch may have this name. */
-void require_branch_name(struct place place, const char *name);

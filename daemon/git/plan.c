@@ -1,6 +1,7 @@
 /* Checks a request for a worktree and settles its record. It changes no ref and no file. */
 #include "common/paths.h"
 #include "common/text.h"
+#include "daemon/git/lock.h"
 #include "daemon/git/operations.h"
 #include "daemon/git/tree.h"
 
@@ -19,17 +20,6 @@ const char *client_checkout(void)
     return top.status && strstr(top.err, "not a git repository (or any") ? NULL : must(top).out;
 }
 
-const char *common_dir(struct place place)
-{
-    return git(place, "rev-parse", "--path-format=absolute", "--git-common-dir");
-}
-
-void require_branch_name(struct place place, const char *name)
-{
-    if (!same(git_try(place, "check-ref-format", "--branch", name), name))
-        die(ERR_USAGE, "\"%s\" is not a valid branch name", name);
-}
-
 static void set(const char *key, const char *value)
 {
     json_set_str(json_get(reply, "tree"), key, value);
@@ -44,7 +34,7 @@ static const char *main_checkout(const char *top, const char *git_dir)
 /* Returns where an existing branch stands, here or on the one remote that has it. */
 static const char *check_branch(struct place top, const char *git_dir, const char *branch)
 {
-    require_branch_name(top, branch);
+    git_require_branch_name(top, branch);
     const char *ref = format("refs/heads/%s", branch), *tip = git_resolve(top, ref);
     bool has_start = json_str(request, "base") || json_flag(request, "dirty");
     if (!tip) {
@@ -134,7 +124,7 @@ void op_plan(void)
         note("%s has no commits yet, so the agent works in place, without a worktree", top.dir);
         return;
     }
-    const char *git_dir = common_dir(top);
+    const char *git_dir = git_common_dir(top);
     choose_base(top, head, branch ? check_branch(top, git_dir, branch) : NULL);
     choose_names(main_checkout(top.dir, git_dir), branch);
     set("git_dir", git_dir);

@@ -1,6 +1,7 @@
 /* Decides whether a tree and its branch may go. Every route to their removal comes through here. */
 #include "common/file.h"
 #include "common/limits.h"
+#include "daemon/git/lock.h"
 #include "daemon/git/operations.h"
 #include "daemon/git/tree.h"
 

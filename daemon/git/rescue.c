@@ -3,6 +3,7 @@
  * one of its uncommitted files. The other parents only keep things alive: what was staged, commits off the
  * branch, the histories of nested repositories, and an earlier rescue of the same tree.
  */
+#include "daemon/git/lock.h"
 #include "daemon/git/operations.h"
 #include "daemon/git/tree.h"
 
@@ -107,10 +108,10 @@ void op_restore(void)
     const char *ref = format(RESCUE_REFS "%s", json_str(json_at(rescues, 0), "id"));
     const char *branch =
         json_str(request, "branch") ?: format("rescued/%s", json_str(json_at(rescues, 0), "name"));
-    require_branch_name(top, branch);
+    git_require_branch_name(top, branch);
     if (git_resolve(top, format("refs/heads/%s", branch)))
         die(ERR_REFUSED, "branch %s exists already; name another with --branch", branch);
-    lock(common_dir(top));
+    lock(git_common_dir(top));
     git(top, "branch", "--no-track", branch, format("%s^", ref));
     json_set_str(reply, "branch", branch);
     if (git_resolve(top, format("%s^2", ref)))

@@ -3,6 +3,7 @@
 #include "common/file.h"
 #include "common/limits.h"
 #include "common/paths.h"
+#include "daemon/git/lock.h"
 
 #include <errno.h>
 #include <signal.h>

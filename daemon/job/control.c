@@ -10,7 +10,7 @@
 static void finish_stop(struct task *task, json_object *job)
 {
     if (json_is(job, "state", "missing")) {
-        task_refuse(task, ERR_NOT_FOUND, "no job %s on %s", task->id, task->host);
+        task_refuse_missing(task);
         return;
     }
     g_autofree char *note = NULL;
@@ -115,7 +115,7 @@ static void on_remove(struct task *task, const struct shell_outcome *outcome)
         task_refuse(task, ERR_REFUSED, "%s is still running; stop it first, or use --force",
                     json_str(job, "ref"));
     else if (json_is(job, "state", "missing") && !known)
-        task_refuse(task, ERR_NOT_FOUND, "no job %s on %s", task->id, task->host);
+        task_refuse_missing(task);
     else
         finish_removal(task, note);
 }

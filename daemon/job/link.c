@@ -15,8 +15,8 @@
 #include <unistd.h>
 
 #define NOTICE "subagentd: "
-#define BUFFER_KEPT \
-    (SECOND / 4) /* a large one, for the next page: fresh memory costs more than the copying */
+/* How long a large buffer waits for the next page: fresh memory costs more than the copying. */
+#define BUFFER_KEPT (SECOND / 4)
 #define LARGEST_REPLY (64 * MIB)
 
 enum {

@@ -28,7 +28,7 @@ static json_object *accept_range(struct task *task, const struct shell_outcome *
     json_object *job = monitor_accept(task, outcome);
     if (!job || (outcome->answer.size >= 0 && !json_is(job, "state", "missing")))
         return job;
-    task_refuse(task, ERR_NOT_FOUND, "no job %s on %s", task->id, task->host);
+    task_refuse_missing(task);
     return NULL;
 }
 

@@ -4,6 +4,8 @@
 #include "common/env.h"
 #include "common/text.h"
 #include "daemon/job/id.h"
+#include "daemon/job/sleepers.h"
+#include "daemon/job/sudo.h"
 #include "daemon/job/transport.h"
 #include "daemon/os/log.h"
 #include "daemon/os/loop.h"
@@ -32,11 +34,6 @@ struct request {
     bool sent, retried;
 };
 
-struct sleeper {
-    char *id;
-    bool eager;
-};
-
 struct shell {
     char *host;
     bool sudo, starter;
@@ -46,26 +43,19 @@ struct shell {
     int64_t ready_at;
     int failures;
     char *kind, *forget_key, *trouble;
-    GQueue requests;      /* all sent, once READY */
-    GHashTable *watched;  /* ids that have a watcher on this link */
-    GHashTable *sleepers; /* by their events */
+    GQueue requests;     /* all sent, once READY */
+    GHashTable *watched; /* ids that have a watcher on this link */
+    GHashTable *sleepers;
     struct event *connect, *retry, *quiet;
 };
 
 static GHashTable *shells;
 
-static void wipe(char *secret)
-{
-    if (secret)
-        explicit_bzero(secret, strlen(secret));
-    g_free(secret);
-}
-
 static void answer_request(struct request *request, const struct shell_outcome *outcome)
 {
     if (request->on_reply)
         request->on_reply(outcome, request->data);
-    wipe(request->password);
+    secret_free(request->password);
     g_free(request->text);
     g_free(request);
 }
@@ -96,39 +86,22 @@ static void shell_free(struct shell *shell)
 
 /* Waiting for jobs to end, and for the host to come back. */
 
-static gboolean wake_if_waiting_for(void *wake, void *value, void *id)
-{
-    const struct sleeper *sleeper = value;
-    bool due = !id || g_strcmp0(sleeper->id, id) == 0;
-    if (due)
-        event_active(wake, EV_TIMEOUT, 0);
-    return due;
-}
-
 static void on_retry(evutil_socket_t fd, short what, void *data)
 {
     struct shell *shell = data;
-    g_hash_table_foreach_remove(shell->sleepers, wake_if_waiting_for, NULL);
-}
-
-static gboolean is_eager(void *wake, void *sleeper, void *data)
-{
-    return ((struct sleeper *)sleeper)->eager;
+    sleepers_wake(shell->sleepers, NULL);
 }
 
 static void schedule_retry(struct shell *shell)
 {
-    int64_t slowest =
-        g_hash_table_find(shell->sleepers, is_eager, NULL) ? SLOWEST_EAGER_RETRY : SLOWEST_RETRY;
+    int64_t slowest = sleepers_any_eager(shell->sleepers) ? SLOWEST_EAGER_RETRY : SLOWEST_RETRY;
     if (g_hash_table_size(shell->sleepers))
         timer_set(shell->retry, MIN(FIRST_RETRY << MIN(shell->failures, 16), slowest));
 }
 
 void shell_await(struct shell *shell, const char *id, const char *password, bool eager, struct event *wake)
 {
-    struct sleeper *sleeper = g_new(struct sleeper, 1);
-    *sleeper = (struct sleeper){g_strdup(id), eager};
-    g_hash_table_insert(shell->sleepers, wake, sleeper);
+    sleepers_add(shell->sleepers, wake, id, eager);
     if (!id && (eager || !evtimer_pending(shell->retry, NULL)))
         schedule_retry(shell);
     else if (id && g_hash_table_add(shell->watched, g_strdup(id)))
@@ -204,7 +177,7 @@ static void on_notice(const char *text, void *data)
     const char *rest = text + strcspn(text, " ");
     rest += *rest != '\0';
     if (g_str_has_prefix(text, "ended ") && g_hash_table_remove(shell->watched, rest)) {
-        g_hash_table_foreach_remove(shell->sleepers, wake_if_waiting_for, (void *)rest);
+        sleepers_wake(shell->sleepers, rest);
     } else if (g_str_has_prefix(text, "link ")) {
         text_set(&shell->kind, g_str_equal(rest, "libssh") ? "libssh" : "ssh");
     } else if (g_str_has_prefix(text, "forget-key ") && !shell->forget_key) {
@@ -235,24 +208,12 @@ static void take_step(struct shell *shell, enum phase phase, char *request)
 {
     shell->phase = phase;
     (phase == BECOMING_ROOT ? link_hand_over : link_send)(shell->link, request);
-    wipe(request);
+    secret_free(request);
 }
 
 static const char *opening_password(struct shell *shell)
 {
     return ((struct request *)g_queue_peek_head(&shell->requests))->password;
-}
-
-/* Only once the password has proved to be needed and right, for sudo would leave it to the shell otherwise.
- */
-static char *sudo_prefix(const char *password)
-{
-    if (!password)
-        return g_strdup("exec sudo -n -H");
-    char *quoted = g_shell_quote(password);
-    char *prefix = g_strdup_printf("{ printf '%%s\\n' %s; exec cat; } | sudo -k -S -p '' -H", quoted);
-    wipe(quoted);
-    return prefix;
 }
 
 static void continue_opening(struct shell *shell, const char *sudo)
@@ -268,26 +229,16 @@ static void continue_opening(struct shell *shell, const char *sudo)
         become_ready(shell);
 }
 
-static void explain_refusal(struct shell *shell, const char *bytes, size_t length, GError **error)
-{
-    g_autofree char *said = host_refusal_parse(bytes, length);
-    if (shell->phase != CHECKING_SUDO)
-        fail(error, ERR_FAILED, "%s: %s", shell->host, said);
-    else if (strstr(said, "incorrect password") || strstr(said, "Authentication failed"))
-        fail(error, ERR_PASSWORD, "sudo on %s did not accept the password", shell->host);
-    else if (strstr(said, "password is required") || strstr(said, "authentication is required"))
-        fail(error, ERR_PASSWORD, "sudo on %s needs a password", shell->host);
-    else
-        fail(error, ERR_REFUSED, "cannot use sudo on %s: %s", shell->host, said);
-}
-
 static void on_reply(int status, const char *bytes, size_t length, void *data)
 {
     struct shell *shell = data;
     g_autoptr(GError) error = NULL;
     g_auto(host_answer_t) answer = {0};
-    if (status)
-        explain_refusal(shell, bytes, length, &error);
+    g_autofree char *refusal = status ? host_refusal_parse(bytes, length) : NULL;
+    if (refusal && shell->phase == CHECKING_SUDO)
+        sudo_explain(shell->host, refusal, &error);
+    else if (refusal)
+        fail(&error, ERR_FAILED, "%s: %s", shell->host, refusal);
     else
         host_answer_parse(shell->host, bytes, length, &answer);
 
@@ -329,12 +280,6 @@ void shell_ask(struct shell *shell, char *text, const char *password, shell_repl
         event_active(shell->connect, EV_TIMEOUT, 0);
 }
 
-static void sleeper_free(void *data)
-{
-    g_autofree struct sleeper *sleeper = data;
-    g_free(sleeper->id);
-}
-
 static struct shell *shell_new(const char *host, bool sudo, bool starter, json_object *client_env)
 {
     struct shell *shell = g_new(struct shell, 1);
@@ -345,7 +290,7 @@ static struct shell *shell_new(const char *host, bool sudo, bool starter, json_o
         .starter = starter,
         .client_env = json_object_get(client_env),
         .watched = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-        .sleepers = g_hash_table_new_full(NULL, NULL, NULL, sleeper_free),
+        .sleepers = sleepers_new(),
         .connect = evtimer_new(loop_base(), on_connect, shell),
         .retry = evtimer_new(loop_base(), on_retry, shell),
         .quiet = evtimer_new(loop_base(), on_quiet, shell),

@@ -135,3 +135,8 @@ void task_refuse(struct task *task, enum error_code code, const char *format, ..
     va_end(args);
     task_fail(task, error);
 }
+
+void task_refuse_missing(struct task *task)
+{
+    task_refuse(task, ERR_NOT_FOUND, "no job %s on %s", task->id, task->host);
+}

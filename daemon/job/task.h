@@ -51,3 +51,4 @@ bool task_is_overdue(const struct task *task);
 void task_finish(struct task *task, json_object *result);
 void task_fail(struct task *task, const GError *error);
 void task_refuse(struct task *task, enum error_code code, const char *format, ...) G_GNUC_PRINTF(3, 4);
+void task_refuse_missing(struct task *task);
