@@ -61,8 +61,8 @@ enum kind {
     STATE
 };
 enum flags {
-    FIXED = 1, /* never changes after the spawn */
-    BRIEF = 2, /* is in a brief listing */
+    FIXED = 1,  /* never changes after the spawn */
+    DETAIL = 2, /* is left out of a brief listing */
 };
 
 #define COLUMN(name, kind, flags) \
@@ -77,34 +77,34 @@ static const struct column {
     enum kind kind;
     unsigned flags;
 } columns[] = {
-    COLUMN(id, TEXT, FIXED | BRIEF),
-    COLUMN(name, TEXT, FIXED | BRIEF),
-    COLUMN(description, TEXT, FIXED),
-    COLUMN(role, TEXT, FIXED | BRIEF),
-    COLUMN(harness, TEXT, FIXED | BRIEF),
-    COLUMN(model, TEXT, 0),
-    COLUMN(parent, TEXT, FIXED),
-    COLUMN(group, TEXT, FIXED | BRIEF),
-    COLUMN(state, STATE, BRIEF),
-    COLUMN(reason, TEXT, BRIEF),
-    COLUMN(message, TEXT, 0),
-    COLUMN(request, JSON, 0),
-    COLUMN(open, INT, 0),
-    COLUMN(pid, INT, 0),
-    COLUMN(prompt, INT, 0),
-    COLUMN(prompts_queued, INT, 0),
-    COLUMN(turns, INT, BRIEF),
-    COLUMN(entries, INT, 0),
-    COLUMN(tool, TEXT, BRIEF),
-    COLUMN(context_tokens, INT, BRIEF),
-    COLUMN(context_window, INT, BRIEF),
-    COLUMN(restarts, INT, 0),
-    COLUMN(cwd, TEXT, 0),
-    COLUMN(worktree, TEXT, 0),
-    COLUMN(branch, TEXT, 0),
-    COLUMN(changes, TEXT, BRIEF),
-    COLUMN(created_at, INT, FIXED | BRIEF),
-    COLUMN(updated_at, INT, 0),
+    COLUMN(id, TEXT, FIXED),
+    COLUMN(name, TEXT, FIXED),
+    COLUMN(description, TEXT, FIXED | DETAIL),
+    COLUMN(role, TEXT, FIXED),
+    COLUMN(harness, TEXT, FIXED),
+    COLUMN(model, TEXT, DETAIL),
+    COLUMN(parent, TEXT, FIXED | DETAIL),
+    COLUMN(group, TEXT, FIXED),
+    COLUMN(state, STATE, 0),
+    COLUMN(reason, TEXT, 0),
+    COLUMN(message, TEXT, DETAIL),
+    COLUMN(request, JSON, DETAIL),
+    COLUMN(open, INT, DETAIL),
+    COLUMN(pid, INT, DETAIL),
+    COLUMN(prompt, INT, DETAIL),
+    COLUMN(prompts_queued, INT, DETAIL),
+    COLUMN(turns, INT, 0),
+    COLUMN(entries, INT, DETAIL),
+    COLUMN(tool, TEXT, 0),
+    COLUMN(context_tokens, INT, 0),
+    COLUMN(context_window, INT, 0),
+    COLUMN(restarts, INT, DETAIL),
+    COLUMN(cwd, TEXT, DETAIL),
+    COLUMN(worktree, TEXT, DETAIL),
+    COLUMN(branch, TEXT, DETAIL),
+    COLUMN(changes, TEXT, 0),
+    COLUMN(created_at, INT, FIXED),
+    COLUMN(updated_at, INT, DETAIL),
 
     COLUMN(serial, INT, FIXED),
     COLUMN(depth, INT, FIXED),
@@ -291,9 +291,10 @@ void record_clear(struct record *record)
 static void append_member(GString *out, int column, const char *text, int64_t number)
 {
     const struct field *field = &record_fields[column];
-    g_string_append(out, column ? ",\"" : "{\"");
-    g_string_append(out, field->name);
-    g_string_append(out, "\":");
+    static GString *heads[VISIBLE];
+    if (!heads[column])
+        g_string_printf(heads[column] = g_string_new(NULL), "%c\"%s\":", column ? ',' : '{', field->name);
+    g_string_append_len(out, heads[column]->str, (gssize)heads[column]->len);
     if (field->type == FIELD_BOOL) {
         g_string_append(out, number ? "true" : "false");
     } else if (field->type == FIELD_INT) {
@@ -321,20 +322,21 @@ void record_append_view(GString *out, const struct record *record)
     g_string_append_c(out, '}');
 }
 
-char *record_select_view(const char *rest)
+char *record_select_view(bool brief, const char *rest)
 {
-    return join_columns("SELECT serial,", "\"%s\"", VISIBLE, 0, rest);
+    return join_columns("SELECT serial,", "\"%s\"", VISIBLE, brief ? DETAIL : 0, rest);
 }
 
 void record_append_row(GString *out, store_rows *row, bool brief)
 {
-    for (int i = 0; i < VISIBLE; i++) {
-        if (brief && !(columns[i].flags & BRIEF))
+    for (int i = 0, at = 0; i < VISIBLE; i++) {
+        if (brief && (columns[i].flags & DETAIL))
             continue;
-        if (columns[i].kind == INT)
-            append_member(out, i, NULL, store_int(row, i + 1));
-        else
-            append_member(out, i, store_text(row, i + 1), 0);
+        at++;
+        const char *text = columns[i].kind == INT ? NULL : store_text(row, at);
+        int64_t number = columns[i].kind == INT ? store_int(row, at) : 0;
+        if (text || number || !brief)
+            append_member(out, i, text, number);
     }
     g_string_append_c(out, '}');
 }

@@ -106,5 +106,5 @@ extern const struct field request_fields[];
 void record_append_view(GString *out, const struct record *record);
 
 /* SQL that selects `serial` and the columns for record_append_row, followed by `rest`. Keep the result. */
-char *record_select_view(const char *rest);
+char *record_select_view(bool brief, const char *rest);
 void record_append_row(GString *out, store_rows *row, bool brief);

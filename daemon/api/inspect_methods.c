@@ -55,13 +55,15 @@ static store_rows *select_agents(json_object *params)
         [IN_GROUP] = "\"group\" = ?2 AND state = coalesce(?3, state)",
         [IN_STATE] = "state = ?3",
     };
-    static char *sql[FORMS];
+    static char *statements[2][FORMS];
+    bool brief = json_flag(params, "brief");
+    char **sql = statements[brief];
     const char *group = json_str(params, "group"), *state = json_str(params, "state");
     int form = group ? IN_GROUP : state ? IN_STATE : json_flag(params, "all") ? ALL : CURRENT;
     if (!sql[form]) {
         g_autofree char *rest = g_strdup_printf(
             " FROM agents WHERE serial > ?1 AND %s AND ?5 > 0 ORDER BY serial", conditions[form]);
-        sql[form] = record_select_view(rest);
+        sql[form] = record_select_view(brief, rest);
     }
     return store_query(sql[form], "issid", json_int(params, "after"), group, state, now_ms() - DAY,
                        RECENT_AGENTS);
@@ -204,7 +206,7 @@ static const struct field list_params[] = {
     {"state", FIELD_STRING, "Every agent in this state", 0, state_names},
     {"group", FIELD_STRING, "Every agent in this group"},
     {"after", FIELD_INT, "The `next` of the page before"},
-    {"brief", FIELD_BOOL, "Only the members that a table needs"},
+    {"brief", FIELD_BOOL, "Only the members that a table needs, and none that is null or 0"},
     {"settled", FIELD_BOOL, "Wait, two seconds at most, for `changes` that are being counted"},
     {0},
 };
