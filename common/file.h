@@ -15,7 +15,8 @@ bool fd_write(int fd, const void *data, size_t length);
 /* The same, but on a full disk it waits for room. Not for the daemon, whose loop must never wait. */
 bool fd_write_patiently(int fd, const void *data, size_t length);
 
-/* Publishes a 0600 file whole, by rename. It survives a crash of ours, but is not synced. -1 means a string.
+/*
+ * Publishes a 0600 file whole, by rename. It survives a crash of ours, but is not synced. -1 means a string.
  */
 bool file_write(const char *path, const void *data, gssize length, GError **error);
 /* Reads a file or pipe of at most `limit` bytes, and adds a NUL. `length` may be NULL. */

@@ -11,7 +11,8 @@
 /* A hook that waits for a person's answer reads it from this file, with the request's id appended. */
 #define JOURNAL_REPLY_PREFIX "reply-"
 
-/* Stamps `record` and appends it under a lock. On a full disk it waits for room, so that no result is lost.
+/*
+ * Stamps `record` and appends it under a lock. On a full disk it waits for room, so that no result is lost.
  */
 bool journal_append(const char *dir, int64_t launch, const char *event, json_object *record, GError **error);
 /* The same for the agent that this process runs in, by SUBAGENT_RUNTIME and SUBAGENT_LAUNCH. */

@@ -4,8 +4,6 @@
 #include "daemon/events/events.h"
 #include "daemon/job/refs.h"
 
-#include <string.h>
-
 static GHashTable *waiting;
 static int64_t cursor;
 

@@ -73,7 +73,8 @@ void agent_unref(struct agent *agent);
 typedef struct agent agent_t;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(agent_t, agent_unref)
 
-/* Derives the state from the record, and adds an event to the open transaction if clients would see a change.
+/*
+ * Derives the state from the record, and adds an event to the open transaction if clients would see a change.
  */
 void agent_publish(struct agent *agent);
 /* The one way in which a change takes effect: publishes, stores, commits, and then wakes waiters. */
@@ -83,7 +84,8 @@ bool agent_commit(struct agent *agent, GError **error);
 void agent_step(struct agent *agent);
 /* Asks for a step soon. */
 void agent_wake(struct agent *agent);
-/* Whether the time has come. If not, it asks for a step then; each step forgets what earlier ones asked for.
+/*
+ * Whether the time has come. If not, it asks for a step then; each step forgets what earlier ones asked for.
  */
 bool agent_due(struct agent *agent, int64_t time);
 /* A fresh look at the pane. Without one it returns NULL, and asks for one `interval` ms after the last. */

@@ -1,7 +1,6 @@
 #include "daemon/agent/commands.h"
 
 #include "common/duration.h"
-#include "daemon/agent/deliver.h"
 #include "daemon/agent/ending.h"
 #include "daemon/agent/environment.h"
 #include "daemon/agent/inbox.h"

@@ -9,16 +9,10 @@
 #include "daemon/agent/program.h"
 #include "daemon/agent/prompts.h"
 #include "daemon/agent/readiness.h"
-#include "daemon/agent/reports.h"
 #include "daemon/agent/requests.h"
 #include "daemon/config/config.h"
 
-#include <errno.h>
-#include <inttypes.h>
 #include <signal.h>
-#include <stdio.h>
-#include <string.h>
-#include <unistd.h>
 
 static const char continuation[] =
     "This session was interrupted before you finished. Check the current state, "

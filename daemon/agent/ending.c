@@ -1,7 +1,6 @@
 #include "daemon/agent/ending.h"
 
 #include "common/duration.h"
-#include "daemon/agent/deliver.h"
 #include "daemon/agent/inbox.h"
 #include "daemon/agent/program.h"
 #include "daemon/agent/prompts.h"
@@ -34,7 +33,8 @@ void ending_request(struct agent *agent, enum state state, const char *reason, c
     json_set_int(rec->ending, "keys_at", now_ms());
     if (rec->phase >= PHASE_SENDING && !inbox_recall(agent))
         return;
-    /* A one-shot launch would go on to run the prompt, and one that never became ready is of no further use.
+    /*
+     * A one-shot launch would go on to run the prompt, and one that never became ready is of no further use.
      */
     if (agent_is_one_shot(agent) || !rec->ready)
         program_close(agent, SIGTERM);

@@ -4,7 +4,6 @@
 #include "common/file.h"
 #include "common/runner.h"
 #include "common/text.h"
-#include "daemon/agent/deliver.h"
 #include "daemon/agent/ending.h"
 #include "daemon/agent/environment.h"
 #include "daemon/agent/inbox.h"

@@ -3,7 +3,6 @@
 #include "daemon/agent/transcript.h"
 #include "daemon/harness/credentials.h"
 #include "daemon/harness/profile.h"
-#include "daemon/os/log.h"
 
 static bool settle(struct agent *agent, struct credentials *credentials, GError **error)
 {

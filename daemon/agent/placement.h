@@ -1,4 +1,5 @@
-/* Decides where a new agent works: in place, in a new worktree, or as a guest in another's. It makes nothing.
+/*
+ * Decides where a new agent works: in place, in a new worktree, or as a guest in another's. It makes nothing.
  */
 #pragma once
 

@@ -28,7 +28,8 @@ void planner_warn(struct planner *planner, const char *format, ...) G_GNUC_PRINT
 
 /* Names, models and the like are safe in a terminal and on a command line. */
 bool vet_words(json_object *spec, GError **error);
-/* What the harness lacks is refused if a flag asks for it or it is a restriction, and is otherwise dropped.
+/*
+ * What the harness lacks is refused if a flag asks for it or it is a restriction, and is otherwise dropped.
  */
 bool vet_abilities(struct planner *planner, GError **error);
 /* Settles `worktree` and `worktree_required`. */

@@ -10,7 +10,6 @@
 #include "daemon/harness/models.h"
 
 #include <signal.h>
-#include <string.h>
 
 enum {
     TOOL_CHARS = 200

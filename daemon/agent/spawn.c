@@ -13,7 +13,6 @@
 #include "daemon/worktree/worktree.h"
 
 #include <inttypes.h>
-#include <string.h>
 #include <unistd.h>
 
 enum {

@@ -1,15 +1,12 @@
 #include "daemon/agent/spec.h"
 
 #include "common/env.h"
-#include "common/paths.h"
 #include "common/text.h"
 #include "daemon/agent/guard.h"
 #include "daemon/agent/planner.h"
 #include "daemon/config/config.h"
-#include "daemon/config/document.h"
 #include "daemon/config/home.h"
 #include "daemon/config/roles.h"
-#include "daemon/harness/abilities.h"
 #include "daemon/harness/registry.h"
 
 #include <string.h>

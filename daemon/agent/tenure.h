@@ -1,4 +1,5 @@
-/* One daemon at a time has the state directory. Its lock file says where that daemon, or the last, listens.
+/*
+ * One daemon at a time has the state directory. Its lock file says where that daemon, or the last, listens.
  */
 #pragma once
 

@@ -3,7 +3,6 @@
 
 #include "common/paths.h"
 #include "common/text.h"
-#include "daemon/config/document.h"
 #include "daemon/config/home.h"
 #include "daemon/harness/abilities.h"
 

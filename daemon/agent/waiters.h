@@ -12,7 +12,8 @@ struct waiter {
     bool follows_log; /* it also runs when the program's output grows */
 };
 
-/* Checks at once. Returns NULL if that was enough, or else the waiter, which holds a reference to its agent.
+/*
+ * Checks at once. Returns NULL if that was enough, or else the waiter, which holds a reference to its agent.
  */
 struct waiter *waiters_add(const struct waiter *model);
 void waiters_cancel(void *data);

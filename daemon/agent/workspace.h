@@ -8,7 +8,8 @@
 #include "daemon/agent/agent.h"
 #include "daemon/worktree/worktree.h"
 
-/* Whether the next launch has its directory. If not, the agent is stepped when it has, or its prompt fails.
+/*
+ * Whether the next launch has its directory. If not, the agent is stepped when it has, or its prompt fails.
  */
 bool workspace_is_ready(struct agent *agent);
 bool workspace_step(struct agent *agent);

@@ -5,12 +5,8 @@
 #include "daemon/agent/workspace.h"
 #include "daemon/api/caller.h"
 #include "daemon/api/refs.h"
-#include "daemon/events/events.h"
 #include "daemon/job/id.h"
 #include "daemon/job/job.h"
-#include "daemon/job/listing.h"
-
-#include <inttypes.h>
 
 static void reply(json_object *result, const GError *error, void *call)
 {

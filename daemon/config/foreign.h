@@ -1,4 +1,5 @@
-/* Other programs' settings, for which we have no table of fields. Errors are ERR_CONFIG, and name the file.
+/*
+ * Other programs' settings, for which we have no table of fields. Errors are ERR_CONFIG, and name the file.
  */
 #pragma once
 

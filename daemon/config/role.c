@@ -12,7 +12,8 @@ enum {
     MAX_STRAY_LINES = 20,
 };
 
-/* Other programs' keys that have a meaning here. `maxTurns` and `disallowedTools` are ours in another case.
+/*
+ * Other programs' keys that have a meaning here. `maxTurns` and `disallowedTools` are ours in another case.
  */
 static const struct field foreign_fields[] = {
     {"permissionMode", FIELD_STRING,

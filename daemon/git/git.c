@@ -16,7 +16,8 @@ struct place fed(struct place place, GPtrArray *list, char terminator)
     return place;
 }
 
-/* Memory files, not pipes: no amount of input or output can block, and nor can a hook's background process.
+/*
+ * Memory files, not pipes: no amount of input or output can block, and nor can a hook's background process.
  */
 static int memory_file(const GString *content)
 {

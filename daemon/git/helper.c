@@ -1,14 +1,9 @@
 #include "daemon/git/helper.h"
 
-#include "common/paths.h"
 #include "common/text.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 json_object *request, *reply;
 

@@ -37,7 +37,8 @@ static void add_worktree(bool has_branch)
         "--no-recurse-submodules", "HEAD");
 }
 
-/* Clones those that the user has checked out, from the user's copies, so that no network or login is needed.
+/*
+ * Clones those that the user has checked out, from the user's copies, so that no network or login is needed.
  */
 static void add_submodules(const char *dir, const char *source)
 {

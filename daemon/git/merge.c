@@ -74,7 +74,8 @@ struct base {
     bool is_private; /* it is in no history of the user's, and must not get there */
 };
 
-/* Whether the user has taken back the last merge, as with `git reset`, and not merely amended or rebased it.
+/*
+ * Whether the user has taken back the last merge, as with `git reset`, and not merely amended or rebased it.
  */
 static bool is_undone(json_object *last)
 {

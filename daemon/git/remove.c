@@ -5,8 +5,6 @@
 #include "daemon/git/operations.h"
 #include "daemon/git/tree.h"
 
-#include <string.h>
-
 /* Why the tree has to stay whatever it holds, or NULL. */
 static const char *find_user(void)
 {

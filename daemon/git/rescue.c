@@ -7,8 +7,6 @@
 #include "daemon/git/operations.h"
 #include "daemon/git/tree.h"
 
-#include <string.h>
-
 #define RESCUE_REFS "refs/subagent/rescue/"
 
 static void add_staged(const struct snapshot *snapshot, GPtrArray *kept)

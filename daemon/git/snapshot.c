@@ -4,8 +4,6 @@
 #include "common/paths.h"
 #include "daemon/git/tree.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>

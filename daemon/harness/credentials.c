@@ -1,6 +1,5 @@
 #include "daemon/harness/credentials.h"
 
-#include "common/duration.h"
 #include "common/file.h"
 #include "common/limits.h"
 #include "daemon/config/foreign.h"

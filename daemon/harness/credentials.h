@@ -28,6 +28,7 @@ bool credentials_are_blank(const char *path);
 
 /* Activates `wake` whenever a link is replaced. */
 void credentials_watch(struct credentials *credentials, struct event *wake);
-/* Appends to `news` a line for each thing that the user should know. After a failure the file is still there.
+/*
+ * Appends to `news` a line for each thing that the user should know. After a failure the file is still there.
  */
 bool credentials_settle(struct credentials *credentials, GString *news, GError **error);

@@ -2,14 +2,11 @@
 
 #include "common/env.h"
 #include "common/file.h"
-#include "common/limits.h"
-#include "daemon/config/document.h"
 #include "daemon/config/foreign.h"
 #include "daemon/harness/credentials.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 

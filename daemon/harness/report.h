@@ -31,7 +31,8 @@ struct report {
     const char *name, *text, *id, *path;
     int64_t tokens, window;
     bool last;
-    /* REPORT_BLOCKED: no dialog shows while the hook waits, so it gets an empty reply when a person attaches.
+    /*
+     * REPORT_BLOCKED: no dialog shows while the hook waits, so it gets an empty reply when a person attaches.
      */
     bool hidden;
     json_object *detail; /* REPORT_BLOCKED: kept for the harness's `answer` */

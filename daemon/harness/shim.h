@@ -5,6 +5,7 @@
 
 #define SHIM_FILE "shim.json"
 
-/* Writes SHIM_FILE: the harness's own `settings`, if any, and what every shim needs to enforce permissions.
+/*
+ * Writes SHIM_FILE: the harness's own `settings`, if any, and what every shim needs to enforce permissions.
  */
 bool shim_write_settings(const struct session *session, json_object *settings, GError **error);

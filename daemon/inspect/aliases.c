@@ -2,7 +2,6 @@
 
 #include "common/file.h"
 #include "common/limits.h"
-#include "daemon/config/document.h"
 #include "daemon/config/home.h"
 
 #include <glob.h>

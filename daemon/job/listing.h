@@ -9,7 +9,8 @@ void listing_refresh(struct task *task);
 /* Starts a refresh that nobody waits for, unless one is under way or has only just been made. */
 void listing_refresh_behind(const char *host, json_object *params);
 
-/* Refreshes every host, and adds to the `removed` and `kept` of daemon.gc's `result`, which `done` then gets.
+/*
+ * Refreshes every host, and adds to the `removed` and `kept` of daemon.gc's `result`, which `done` then gets.
  */
 void listing_sweep(json_object *params, json_object *result, void (*done)(json_object *result, void *data),
                    void *data);
@@ -22,6 +23,7 @@ bool listing_is_known(const char *host);
 char **listing_hosts(void);
 /* {host, listed_at, stale, error, needs_password, link}: how far the cache can be trusted for this host. */
 json_object *listing_describe(const char *host);
-/* Appends the host's cached jobs, each with `listed_at` and `stale`, to a JSON array that is being written.
+/*
+ * Appends the host's cached jobs, each with `listed_at` and `stale`, to a JSON array that is being written.
  */
 void listing_append(GString *array, const char *host, const struct cache_filter *filter);

@@ -6,7 +6,6 @@
 #include "daemon/os/loop.h"
 #include "daemon/os/service.h"
 
-#include <errno.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>

@@ -3,8 +3,6 @@
 
 #include "common/error.h"
 
-#include <stdint.h>
-
 struct child;
 
 struct command {

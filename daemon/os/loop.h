@@ -6,7 +6,8 @@
 
 struct event_base *loop_base(void);
 
-/* Fires a timer after `ms`, in place of any time set before. With 0 it fires after the loop has polled again.
+/*
+ * Fires a timer after `ms`, in place of any time set before. With 0 it fires after the loop has polled again.
  */
 void timer_set(struct event *timer, int64_t ms);
 /* Calls `fn` once the current callback has returned. */

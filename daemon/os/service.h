@@ -10,7 +10,8 @@ bool service_is_managed(void);
 /* The listening socket that systemd passed, or -1. */
 int service_socket(void);
 
-/* Reports that we serve, and from then on feeds the watchdog from the loop, so that a stuck loop starves it.
+/*
+ * Reports that we serve, and from then on feeds the watchdog from the loop, so that a stuck loop starves it.
  */
 void service_ready(void);
 void service_stopping(void);

@@ -1,6 +1,5 @@
 /* The runner: starts one program, outlives the daemon, ends all that the program left, and records how it
  * ended. */
-#include "common/duration.h"
 #include "common/env.h"
 #include "common/file.h"
 #include "common/journal.h"
@@ -14,7 +13,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>

@@ -30,7 +30,8 @@ static bool set_first_file(ssh_session session, enum ssh_options_e option, const
 
 static bool configure(ssh_session session, const struct settings *settings)
 {
-    /* The same ciphers in another order, if the user has chosen none: processors have instructions for GCM.
+    /*
+     * The same ciphers in another order, if the user has chosen none: processors have instructions for GCM.
      */
     const char *ciphers = settings_get(settings, "ciphers"), *gcm = "aes128-gcm@openssh.com,";
     bool reorder = settings_is_default(settings, "ciphers") && strstr(ciphers, gcm);

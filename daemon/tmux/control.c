@@ -132,7 +132,8 @@ static void on_client_exit(int status, void *data)
     disconnect(NULL);
 }
 
-/* The server outlives us and passes its environment to every pane, so it gets nothing that could be a secret.
+/*
+ * The server outlives us and passes its environment to every pane, so it gets nothing that could be a secret.
  */
 static char **server_environment(void)
 {

@@ -38,11 +38,13 @@ void pane_send(struct pane pane, GArray *strokes, const char *mark, tmux_reply_f
 typedef void pane_visit_fn(const struct pane *pane, bool dead, void *data);
 void pane_list(pane_visit_fn *visit, void *data);
 
-/* A command that shows a person this window alone, so that it cannot give way to another under their fingers.
+/*
+ * A command that shows a person this window alone, so that it cannot give way to another under their fingers.
  */
 char **pane_attach_command(struct pane pane, GError **error);
 
-/* How the program takes what is typed. In line mode the kernel drops what a line has beyond PANE_LINE_BYTES.
+/*
+ * How the program takes what is typed. In line mode the kernel drops what a line has beyond PANE_LINE_BYTES.
  */
 enum pane_input {
     INPUT_KEYS, /* or unknown */

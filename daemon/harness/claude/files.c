@@ -2,10 +2,8 @@
 
 #include "common/env.h"
 #include "common/file.h"
-#include "common/limits.h"
 #include "daemon/config/foreign.h"
 
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -88,7 +86,8 @@ char *claude_find_status(const struct session *session)
     if (file_size(own) >= 0)
         return g_steal_pointer(&own);
 
-    /* Behind a wrapper it has another pid. Launches that were killed leave their files, so the newest counts.
+    /*
+     * Behind a wrapper it has another pid. Launches that were killed leave their files, so the newest counts.
      */
     char *found = NULL;
     int64_t newest = 0;

@@ -1,8 +1,6 @@
 /* What the hooks say about a run. */
 #include "daemon/harness/claude/run.h"
 
-#include "common/duration.h"
-#include "daemon/harness/claude/files.h"
 #include "daemon/harness/claude/phases.h"
 #include "daemon/harness/claude/requests.h"
 #include "daemon/harness/reading.h"

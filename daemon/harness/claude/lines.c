@@ -2,9 +2,7 @@
 #include "daemon/harness/claude/run.h"
 
 #include "common/duration.h"
-#include "daemon/harness/claude/files.h"
 #include "daemon/harness/claude/phases.h"
-#include "daemon/harness/claude/requests.h"
 #include "daemon/harness/reading.h"
 
 static const char *first_text(json_object *message)

@@ -1,10 +1,8 @@
 #include "daemon/harness/claude/run.h"
 
 #include "common/duration.h"
-#include "daemon/harness/claude/files.h"
 #include "daemon/harness/claude/phases.h"
 #include "daemon/harness/claude/requests.h"
-#include "daemon/harness/reading.h"
 
 bool claude_is_headless(const struct session *session)
 {

@@ -5,7 +5,6 @@
 #include "daemon/harness/claude/files.h"
 #include "daemon/harness/claude/phases.h"
 #include "daemon/harness/claude/requests.h"
-#include "daemon/harness/reading.h"
 
 /* A status that no hook explains must last this long, since the hook may be on its way. */
 enum {

@@ -1,6 +1,5 @@
 #include "common/env.h"
 #include "common/file.h"
-#include "common/limits.h"
 #include "daemon/config/foreign.h"
 #include "daemon/harness/codex/codex.h"
 #include "daemon/harness/codex/overrides.h"
@@ -119,7 +118,8 @@ static void prepare_window(const struct session *session, struct launch *launch)
         "tui.animations=false",
         "tui.vim_mode_default=false",
     };
-    /* Turns would otherwise run in a shared server, which outlives the window and has another's environment.
+    /*
+     * Turns would otherwise run in a shared server, which outlives the window and has another's environment.
      */
     g_strv_builder_add(launch->argv, "--no-daemon");
     for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)

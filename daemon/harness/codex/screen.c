@@ -27,7 +27,8 @@ enum screen_kind codex_read_screen(const struct screen *screen)
 {
     g_auto(GStrv) rows = g_strsplit(screen->text, "\n", -1), styled = g_strsplit(screen->styled, "\n", -1);
     int row = input_row(rows, screen);
-    /* A menu marks its choice with the same sign as the box, but draws the sign and the choice in one style.
+    /*
+     * A menu marks its choice with the same sign as the box, but draws the sign and the choice in one style.
      */
     bool box = row >= 0 && row < (int)g_strv_length(styled) && rows_match("(›|»|!)(\\e|$)", styled[row]);
 

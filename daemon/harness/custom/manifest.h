@@ -1,4 +1,5 @@
-/* Custom harnesses: a YAML manifest says how to run a program, which then reports by signals or by its exit.
+/*
+ * Custom harnesses: a YAML manifest says how to run a program, which then reports by signals or by its exit.
  */
 #pragma once
 

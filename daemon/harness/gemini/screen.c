@@ -29,7 +29,8 @@ enum screen_kind gemini_read_screen(const struct screen *screen)
     }
     if (!box)
         return SCREEN_UNKNOWN;
-    /* By the status row, since the title can miss a change, and also asks for action during a quiet command.
+    /*
+     * By the status row, since the title can miss a change, and also asks for action during a quiet command.
      */
     if (rows_match("\\(esc to cancel, \\d.*\\n─", screen->text))
         return SCREEN_BUSY;

@@ -4,7 +4,6 @@
 #include "common/file.h"
 #include "common/paths.h"
 #include "common/schema.h"
-#include "daemon/config/document.h"
 #include "daemon/config/foreign.h"
 #include "daemon/harness/arguments.h"
 #include "daemon/harness/profile.h"
@@ -57,7 +56,8 @@ static bool opencode_launch(struct session *session, struct launch *launch, GErr
     return true;
 }
 
-/* opencode reads opencode.jsonc last, so the base's would beat an overlay that uses another of these names.
+/*
+ * opencode reads opencode.jsonc last, so the base's would beat an overlay that uses another of these names.
  */
 static bool overlay_last(struct session *session, struct launch *launch, json_object *config, GError **error)
 {

@@ -1,4 +1,5 @@
-/* opencode. Two plugins, in etc/shims/opencode, do the work: one applies the settings and the other reports.
+/*
+ * opencode. Two plugins, in etc/shims/opencode, do the work: one applies the settings and the other reports.
  */
 #pragma once
 
