@@ -56,7 +56,7 @@ static bool answer(struct client *client, json_object *blocked, const char *text
     json_set_str(params, "answer", text);
     request_add_environ(params);
     json_set(params, "request", json_object_get(json_get(json_get(blocked, "request"), "id")));
-    g_autoptr(json_object) result = client_call(client, "agent.answer", params, error);
+    g_autoptr(json_object) result = request_once(client, "agent.answer", params, error);
     return result != NULL;
 }
 

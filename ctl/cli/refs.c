@@ -78,41 +78,82 @@ static int report(json_object *target, json_object *reply, const struct action *
     return 0;
 }
 
-int refs_apply(const struct args *args, struct client *client, json_object *targets,
-               const struct action *action, GError **error)
+/* An action on its way to all targets. Each of them keeps its `key`, its `tries` and whether it is
+ * `answered`. */
+struct batch {
+    const struct args *args;
+    const struct action *action;
+    json_object *targets, *results;
+    int status;
+};
+
+static bool send_action(const struct batch *batch, struct client *client, json_object *target, GError **error)
+{
+    json_object *params = args_params(batch->args);
+    json_set_str(params, "ref", json_str(target, "id"));
+    if (json_is(target, "kind", "job")) {
+        json_object_object_del(params, "tree");
+        access_add(params);
+    } else {
+        request_add_environ(params);
+    }
+    if (json_is(target, "kind", "agent") && !batch->action->removes) {
+        request_add_key(target);
+        json_set_str(params, "key", json_str(target, "key"));
+    }
+    json_set_int(target, "tries", json_int(target, "tries") + 1);
+    g_autofree char *method = request_method(target, batch->action->verb);
+    return client_send(client, method, params, error);
+}
+
+/* One connection's attempt at the targets that have had no answer. */
+static bool apply_to_rest(struct batch *batch, struct client *client, GError **error)
 {
     /* Enough for their waits to overlap, and well below the daemon's limit on one client's open calls. */
     const size_t at_once = 256;
+    g_autoptr(json_object) rest = json_object_new_array();
+    JSON_EACH (target, batch->targets)
+        if (!json_flag(target, "answered"))
+            json_object_array_add(rest, json_object_get(target));
+
+    int64_t first_call = client->last_id + 1;
+    for (size_t sent = 0, answered = 0; answered < json_count(rest); answered++) {
+        for (; sent < MIN(json_count(rest), answered + at_once); sent++)
+            if (!send_action(batch, client, json_at(rest, sent), error))
+                return false;
+        g_autoptr(json_object) reply = NULL;
+        if (!client_next(client, 0, NULL, &reply, error))
+            return false;
+        json_object *target = json_at(rest, (size_t)(json_int(reply, "id") - first_call));
+        if (!target)
+            return client_result(reply, error) &&
+                   fail(error, ERR_FAILED, "the daemon answered another request");
+        json_set_bool(target, "answered", true);
+        bool went_before = batch->action->removes && json_int(target, "tries") > 1 &&
+                           json_int(json_get(reply, "error"), "code") == ERR_NOT_FOUND;
+        if (went_before)
+            json_set(reply, "result", json_load("{\"note\": null}"));
+        batch->status =
+            state_worse_status(batch->status, report(target, reply, batch->action, batch->results));
+    }
+    return true;
+}
+
+int refs_apply(const struct args *args, struct client *client, json_object *targets,
+               const struct action *action, GError **error)
+{
     JSON_EACH (target, targets)
         if (action->agents_only && !json_is(target, "kind", "agent"))
             return args_misused(args, error, "%s is not an agent", json_str(target, "id"));
 
     g_autoptr(json_object) results = json_object_new_array();
-    int64_t first_call = client->last_id + 1;
-    int status = 0;
-    for (size_t sent = 0, answered = 0; answered < json_count(targets); answered++) {
-        for (; sent < MIN(json_count(targets), answered + at_once); sent++) {
-            json_object *target = json_at(targets, sent), *params = args_params(args);
-            g_autofree char *method = request_method(target, action->verb);
-            json_set_str(params, "ref", json_str(target, "id"));
-            if (json_is(target, "kind", "job")) {
-                json_object_object_del(params, "tree");
-                access_add(params);
-            } else {
-                request_add_environ(params);
-            }
-            if (!client_send(client, method, params, error))
-                return 1;
-        }
-        g_autoptr(json_object) reply = NULL;
-        if (!client_next(client, 0, NULL, &reply, error))
+    struct batch batch = {args, action, targets, results};
+    while (!apply_to_rest(&batch, client, error))
+        if (!client_recover(client, error))
             return 1;
-        json_object *target = json_at(targets, (size_t)(json_int(reply, "id") - first_call));
-        status = state_worse_status(status, report(target, reply, action, results));
-    }
     if (args->json)
         out_json(results);
-    return status;
+    return batch.status;
 }
 
 int refs_run(const struct args *args, struct client *client, const struct action *action, GError **error)

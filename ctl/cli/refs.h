@@ -20,9 +20,13 @@ struct action {
     const char *verb; /* the method is KIND.VERB */
     const char *past; /* "Stopped" */
     bool agents_only;
+    bool removes; /* so it needs no key: a repeat finds the target gone */
 };
 
-/* Does the action to all targets at once, reports each failure and `note`, and returns the exit status. */
+/*
+ * Does the action to all targets at once, reports each failure and `note`, and returns the exit status. It
+ * outlasts the daemon.
+ */
 int refs_apply(const struct args *args, struct client *client, json_object *targets,
                const struct action *action, GError **error);
 /* refs_resolve, then refs_apply. */

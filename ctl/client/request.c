@@ -40,6 +40,16 @@ void request_add_key(json_object *params)
     json_set_str(params, "key", key);
 }
 
+json_object *request_once(struct client *client, const char *method, json_object *params, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    json_object *result = client_call(client, method, params, &cause);
+    if (cause)
+        fail(error, error_code(cause), "%s%s", cause->message,
+             client->lost ? "; check whether this took effect before you repeat it" : "");
+    return result;
+}
+
 json_object *request_resolve(struct client *client, const char *ref, GError **error)
 {
     json_object *params = json_object_new_object();

@@ -11,6 +11,8 @@ void request_add_environ(json_object *params);
 bool request_add_caller(json_object *params, const char *directory, GError **error);
 /* Adds a random idempotency key unless there is one, which makes the request fit for client_ask. */
 void request_add_key(json_object *params);
+/* For a request that must not be repeated: if the daemon goes, the error says that it may have been done. */
+json_object *request_once(struct client *client, const char *method, json_object *params, GError **error);
 
 /* What ref.resolve says of one REF: {kind, id, name, prompt}. */
 json_object *request_resolve(struct client *client, const char *ref, GError **error);

@@ -15,7 +15,7 @@ static int run(const struct args *args, struct client *client, GError **error)
         json_set(params, "keys", json_from_strv(args->operands + 1));
     else
         json_set_str(params, "answer", args->operands[1]);
-    g_autoptr(json_object) result = client_call(client, "agent.answer", params, error);
+    g_autoptr(json_object) result = request_once(client, "agent.answer", params, error);
     if (result && args->json)
         out_json(result);
     return !result;

@@ -6,7 +6,7 @@ static int run(const struct args *args, struct client *client, GError **error)
 {
     json_object *params = args_params(args);
     request_add_environ(params);
-    g_autoptr(json_object) result = client_call(client, "daemon.gc", params, error);
+    g_autoptr(json_object) result = client_ask(client, "daemon.gc", params, error);
     if (!result)
         return 1;
     if (args->json) {

@@ -8,7 +8,7 @@ static int run(const struct args *args, struct client *client, GError **error)
     json_set_str(params, "ref", args->operands[0]);
     if (!request_add_caller(params, NULL, error))
         return 1;
-    g_autoptr(json_object) merged = client_call(client, "agent.merge", g_steal_pointer(&params), error);
+    g_autoptr(json_object) merged = request_once(client, "agent.merge", g_steal_pointer(&params), error);
     if (!merged)
         return 1;
     if (args->json)

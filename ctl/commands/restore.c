@@ -30,7 +30,8 @@ static int run(const struct args *args, struct client *client, GError **error)
     if (!request_add_caller(params, NULL, error))
         return 1;
     g_autoptr(json_object) result =
-        client_call(client, args->count ? "rescue.restore" : "rescue.list", g_steal_pointer(&params), error);
+        args->count ? request_once(client, "rescue.restore", g_steal_pointer(&params), error)
+                    : client_ask(client, "rescue.list", g_steal_pointer(&params), error);
     if (!result)
         return 1;
     if (args->json) {

@@ -2,7 +2,7 @@
 
 static int run(const struct args *args, struct client *client, GError **error)
 {
-    return refs_run(args, client, &(struct action){"remove", "Removed"}, error);
+    return refs_run(args, client, &(struct action){"remove", "Removed", .removes = true}, error);
 }
 
 const struct command rm_command = {

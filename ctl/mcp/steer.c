@@ -37,7 +37,7 @@ static bool answer(struct tool_call *call, GError **error)
         return false;
     request_add_environ(call->params);
     g_autoptr(json_object) result =
-        client_call(&call->client, answer_tool.method, json_object_get(call->params), error);
+        request_once(&call->client, answer_tool.method, json_object_get(call->params), error);
     if (result)
         g_string_append(call->out, "Answered.\n");
     return result;
@@ -52,6 +52,8 @@ static bool stop(struct tool_call *call, GError **error)
     bool is_job = json_is(target, "kind", "job");
     if (is_job)
         json_object_object_del(call->params, "tree");
+    else
+        request_add_key(call->params);
     request_add_environ(call->params);
     g_autofree char *method = request_method(target, "stop");
     g_autoptr(json_object) result = client_ask(&call->client, method, json_object_get(call->params), error);
@@ -70,7 +72,7 @@ static bool merge(struct tool_call *call, GError **error)
 {
     g_autoptr(json_object) result =
         request_add_caller(call->params, NULL, error)
-            ? client_call(&call->client, merge_tool.method, json_object_get(call->params), error)
+            ? request_once(&call->client, merge_tool.method, json_object_get(call->params), error)
             : NULL;
     if (!result)
         return false;

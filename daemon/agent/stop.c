@@ -4,6 +4,7 @@
 #include "daemon/agent/launch.h"
 #include "daemon/agent/waiters.h"
 #include "daemon/agent/workspace.h"
+#include "daemon/store/keys.h"
 
 #include <signal.h>
 
@@ -25,7 +26,8 @@ bool stop_is_under_way(const struct agent *agent)
     return agent->rec.closing || workspace_is_leaving(agent);
 }
 
-void stop_agents(char *const *ids, int signal, void (*done)(const GError *error, void *data), void *data)
+void stop_agents(char *const *ids, int signal, const char *key, void (*done)(const GError *error, void *data),
+                 void *data)
 {
     struct stopping *stopping = g_new(struct stopping, 1);
     *stopping = (struct stopping){NULL, done, data};
@@ -34,7 +36,8 @@ void stop_agents(char *const *ids, int signal, void (*done)(const GError *error,
         g_autoptr(agent_t) agent = agent_get(*ids);
         if (!agent)
             continue;
-        command_stop(agent, signal);
+        if (keys_claim("agent.stop", key, *ids))
+            command_stop(agent, signal);
         g_autoptr(GError) error = NULL;
         if (!agent_commit(agent, &error)) {
             /* It may be this agent that is filling the disk. */

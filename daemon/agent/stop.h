@@ -3,8 +3,9 @@
 
 #include "daemon/agent/agent.h"
 
-/* `done` may be called at once. */
-void stop_agents(char *const *ids, int signal, void (*done)(const GError *error, void *data), void *data);
+/* One that has been stopped under the same `key` is only waited for. `done` may be called at once. */
+void stop_agents(char *const *ids, int signal, const char *key, void (*done)(const GError *error, void *data),
+                 void *data);
 
 /* Whether it has been asked to close, and its processes or its tree have yet to go. */
 bool stop_is_under_way(const struct agent *agent);

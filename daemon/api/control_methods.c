@@ -10,6 +10,7 @@
 #include "daemon/agent/waiters.h"
 #include "daemon/api/caller.h"
 #include "daemon/api/refs.h"
+#include "daemon/store/keys.h"
 
 #include <signal.h>
 
@@ -43,7 +44,8 @@ static void interrupt(struct call *call, json_object *params)
     if (!agent || !caller_may(call, "interrupt", agent))
         return;
     g_autoptr(GError) error = NULL;
-    command_interrupt(agent);
+    if (keys_claim("agent.interrupt", json_str(params, "key"), agent->rec.id))
+        command_interrupt(agent);
     if (!agent_commit(agent, &error)) {
         call_fail(call, error);
         return;
@@ -61,7 +63,8 @@ static void stop(struct call *call, json_object *params)
         return;
     g_auto(GStrv) ids =
         json_flag(params, "tree") ? stop_family(agent->rec.id) : g_strdupv((char **)CHOICES(agent->rec.id));
-    stop_agents(ids, json_is(params, "signal", "KILL") ? SIGKILL : SIGTERM, call_finish, call);
+    stop_agents(ids, json_is(params, "signal", "KILL") ? SIGKILL : SIGTERM, json_str(params, "key"),
+                call_finish, call);
 }
 
 /* A removal checks that no work would be lost, stops the agent, releases its tree, and only then forgets it.
@@ -102,7 +105,7 @@ static void stop_checked(json_object *checked, const GError *failure, void *data
     if (failure)
         finish_removal(NULL, failure, removal);
     else
-        stop_agents((char **)CHOICES(removal->agent->rec.id), SIGTERM, release_stopped, removal);
+        stop_agents((char **)CHOICES(removal->agent->rec.id), SIGTERM, NULL, release_stopped, removal);
 }
 
 static void forget(struct call *call, json_object *params)
@@ -134,13 +137,14 @@ static const struct field answer_params[] = {
     {0},
 };
 
-static const struct field interrupt_params[] = {REF_FIELD, ENVIRON_FIELD, {0}};
+static const struct field interrupt_params[] = {REF_FIELD, KEY_FIELD, ENVIRON_FIELD, {0}};
 
 static const struct field stop_params[] = {
     REF_FIELD,
     {"signal", FIELD_STRING, "TERM, the default, is followed by KILL after two seconds", 0,
      CHOICES("TERM", "KILL")},
     {"tree", FIELD_BOOL, "Also the agents that it spawned, and theirs"},
+    KEY_FIELD,
     ENVIRON_FIELD,
     {0},
 };

@@ -74,7 +74,7 @@ static void shut_down(struct call *call, json_object *params)
         return;
     g_auto(GStrv) ids = json_flag(params, "all") ? recover_live_ids() : NULL;
     if (ids)
-        stop_agents(ids, SIGTERM, on_all_stopped, call);
+        stop_agents(ids, SIGTERM, NULL, on_all_stopped, call);
     else
         leave(NULL, call);
 }

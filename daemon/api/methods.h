@@ -21,6 +21,11 @@ json_object *methods_describe(void);
 /* The parameters that say where and as whom a client runs: `cwd` and `environ`. */
 extern const struct field caller_fields[];
 
+#define KEY_FIELD \
+    { \
+        "key", FIELD_STRING, "A repeat with the same key does nothing more, and has the same result" \
+    }
+
 /* For a method that gives text in pages. */
 #define LIMIT_FIELD \
     { \

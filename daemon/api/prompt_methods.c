@@ -180,13 +180,16 @@ static void send_prompt(struct call *call, json_object *params)
 
 static void resume(struct call *call, json_object *params)
 {
-    g_autoptr(agent_t) agent = refs_agent_of(call, params);
+    g_autoptr(agent_t) agent =
+        answer_repeat(call, "agent.resume", params) ? NULL : refs_agent_of(call, params);
     if (!agent || !caller_may(call, "resume", agent))
         return;
     g_autoptr(GError) error = NULL;
     g_auto(GStrv) env = env_of_client(json_get(params, "environ"));
-    command_resume(agent, env, &error);
+    bool resumed = command_resume(agent, env, &error);
     g_autoptr(json_object) result = receipt(agent, agent->rec.last_prompt);
+    if (resumed)
+        keys_remember("agent.resume", json_str(params, "key"), result);
     commit_and_reply(call, agent, result, &error);
 }
 
@@ -251,7 +254,7 @@ static void wait_for_outcome(struct call *call, json_object *params)
 static const struct field message_fields[] = {
     {"prompt", FIELD_STRING, "The task; with its context, at most 1 MiB", FIELD_REQUIRED},
     {"context", FIELD_STRING, "Text to put before the prompt"},
-    {"key", FIELD_STRING, "A repeat with the same key returns the first result"},
+    KEY_FIELD,
     {"caller", FIELD_INCLUDE, .members = caller_fields},
     {0},
 };
@@ -272,6 +275,7 @@ static const struct field send_params[] = {
 
 static const struct field resume_params[] = {
     REF_FIELD,
+    KEY_FIELD,
     {"caller", FIELD_INCLUDE, .members = caller_fields},
     {0},
 };

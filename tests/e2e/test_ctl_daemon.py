@@ -7,6 +7,8 @@ import signal
 import socket
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from support import BUILD, PATIENCE, processes, until
 
 CTL = BUILD / "bin/subagentctl"
@@ -128,22 +130,87 @@ def test_followers_miss_and_repeat_nothing_across_a_restart(box):
     assert followed == history
 
 
-def test_a_spawn_whose_reply_is_lost_happens_once(box):
-    box.start()
+def losing_a_reply(box, method, *words, meanwhile=None, code=0):
+    """Runs a command through a relay that hangs up in place of the first reply to `method`, and returns its output."""
     with socket.socket(socket.AF_UNIX) as proxy, box.rpc() as daemon:
         proxy.bind(str(box.root / "proxy.sock"))
         proxy.listen()
         proxy.settimeout(PATIENCE)
-        words = ["spawn", "general", "--harness", "shell", "true"]
-        spawning = box.popen(CTL, *words, env={"SUBAGENT_SOCKET": proxy.getsockname()})
-        for passes_reply in (False, True):
+        command = box.popen(CTL, *words, env={"SUBAGENT_SOCKET": proxy.getsockname()})
+        for lost in (method, None) if code == 0 else (method,):
             with proxy.accept()[0] as client, client.makefile("rb") as requests:
-                daemon.write(requests.readline())
-                reply = daemon.read()
-                if passes_reply:
+                for request in requests:
+                    daemon.write(request)
+                    reply = daemon.read()
+                    if json.loads(request)["method"] == lost:
+                        break
                     client.sendall(json.dumps(reply).encode() + b"\n")
-        printed = spawning.communicate(timeout=PATIENCE)[0]
+                if lost and meanwhile:
+                    meanwhile()
+        os.unlink(proxy.getsockname())
+    printed, complaint = command.communicate(timeout=PATIENCE)
+    assert command.returncode == code, complaint
+    return complaint if code else printed
+
+
+def test_a_spawn_whose_reply_is_lost_happens_once(box):
+    printed = losing_a_reply(box, "agent.spawn", "spawn", "general", "--harness", "shell", "true")
     assert box.ctl("list", "-q").stdout == printed
+
+
+@pytest.mark.parametrize("command", ["interrupt", "stop"])
+def test_a_repeated_ending_spares_the_next_prompt(box, standin, command):
+    first, second = box.latch(), box.latch()
+    ref, other = (standin.spawn(f"$ {first.command}") for _ in range(2))
+    first.reached(2)
+
+    def go_on():
+        box.send(ref, f"$ {second.command}; echo spared")
+        second.reached()
+
+    losing_a_reply(box, f"agent.{command}", command, ref, other, meanwhile=go_on)
+    second.open()
+    assert box.wait(ref) == "spared"
+    for agent in (ref, other):
+        box.wait(agent, "--prompt", "1", code=4)
+
+
+def test_a_repeated_resume_adds_one_prompt(box, standin):
+    latch = box.latch()
+    ref = standin.spawn(f"$ {latch.command}")
+    latch.reached()
+    box.ctl("stop", ref)
+
+    def fail_again():
+        box.wait(ref)
+        box.send(ref, "$ false", "--wait", code=1)
+
+    printed = losing_a_reply(box, "agent.resume", "resume", "--json", ref, meanwhile=fail_again)
+    assert json.loads(printed)[0]["prompt"] == 2
+    assert box.status(ref)["prompt"] == 3
+
+
+def test_stop_outlasts_a_daemon_that_dies_while_it_waits(box):
+    asked = box.latch()
+    ref = box.spawn(f"trap '{asked.command}' TERM; echo ready >ready; sleep 600 & wait")
+    until((box.work / "ready").exists)
+    stopping = box.popen(CTL, "stop", ref)
+    asked.reached()
+    box.restart()
+    assert stopping.wait(PATIENCE) == 0
+    assert not box.status(ref)["open"]
+
+
+def test_a_removal_whose_reply_is_lost_succeeds(box):
+    losing_a_reply(box, "agent.remove", "rm", "--force", box.spawn("true"))
+    losing_a_reply(box, "job.remove", "rm", "--force", box.ctl("run", "true").stdout.strip())
+    losing_a_reply(box, "daemon.gc", "gc")
+    assert box.json("list", "--all") == []
+
+
+def test_an_answer_whose_reply_is_lost_is_not_repeated(box):
+    complaint = losing_a_reply(box, "agent.answer", "answer", box.spawn("true"), "allow", code=7)
+    assert "check whether this took effect" in complaint
 
 
 def test_a_script_can_choose_the_key(box):
