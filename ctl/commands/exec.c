@@ -10,6 +10,8 @@ static int run(const struct args *args, struct client *client, GError **error)
     if (!result ||
         !pages_print(client, &(struct pages){"job.logs", params, result, .json = args->json}, error))
         return 1;
+    if (json_str(result, "note"))
+        out_complain("%s", json_str(result, "note"));
     if (json_flag(result, "timed_out")) {
         out_complain("the command timed out, and was ended");
         return EXIT_PENDING;

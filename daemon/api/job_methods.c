@@ -234,6 +234,7 @@ const struct method job_methods[] = {
          {"ref", FIELD_STRING, "For job.logs, until the last page has been read", FIELD_REQUIRED},
          {"exit_code", FIELD_INT, "Null if it was lost", FIELD_NULLABLE},
          {"timed_out", FIELD_BOOL, NULL, FIELD_REQUIRED},
+         {"note", FIELD_STRING, "For a repeated key: that the output has been read, and is gone"},
          {"", FIELD_INCLUDE, .members = page_fields},
          {0},
      }},

@@ -5,7 +5,13 @@
 #include "daemon/job/job.h"
 
 #include "common/duration.h"
+#include "common/text.h"
 #include "daemon/os/loop.h"
+#include "daemon/store/keys.h"
+#include "daemon/store/store.h"
+
+/* Under this name, a key holds how its command ended. */
+#define ENDINGS "job.exec ending"
 
 static GList *active; /* tasks */
 
@@ -59,10 +65,36 @@ static void on_read(json_object *page, const GError *error, void *data)
 {
     struct task *task = data;
     if (page) {
+        keys_remember(ENDINGS, json_str(task->params, "key"), task->result);
+        store_commit(NULL);
         json_object_object_foreach (page, key, value)
             json_set(task->result, key, json_object_get(value));
     }
     end(task, error);
+}
+
+/* For a repeated key, whose job has gone from the host. */
+static void recall_ending(struct task *task)
+{
+    g_autoptr(json_object) ending = keys_recall(ENDINGS, json_str(task->params, "key"));
+    g_autoptr(GError) error = NULL;
+    if (!ending) {
+        fail(&error, ERR_NOT_FOUND,
+             "the command was started as %s, but was cancelled or removed, and has no result%s",
+             json_str(task->result, "ref"),
+             json_str(task->params, "key") ? "; to run it again, use a new key" : "");
+        end(task, error);
+        return;
+    }
+    json_object_put(task->result);
+    task->result = json_load("{\"text\": \"\", \"cursor\": 0, \"dropped_bytes\": 0, \"more\": false, "
+                             "\"ended\": true, \"size\": 0}");
+    json_object_object_foreach (ending, key, value)
+        json_set(task->result, key, json_object_get(value));
+    json_set_str(task->result, "note",
+                 "the command has run before, and this is its exit code; exec gives the output only once, "
+                 "whereas run keeps it");
+    end(task, NULL);
 }
 
 static void on_waited(json_object *job, const GError *error, void *data);
@@ -77,6 +109,8 @@ static void on_waited(json_object *job, const GError *error, void *data)
     struct task *task = data;
     if (error) {
         end(task, error);
+    } else if (json_is(job, "state", "missing")) {
+        recall_ending(task);
     } else if (json_is(job, "state", "running") && task->count < 2) {
         json_set_bool(task->result, "timed_out", true);
         json_set_str(task->params, "signal", task->count++ ? "KILL" : "TERM");
@@ -95,6 +129,7 @@ static void on_started(json_object *started, const GError *error, void *data)
         end(task, error);
         return;
     }
+    text_set(&task->host, json_str(started, "host"));
     task_set_id(task, json_str(started, "id"));
     if (!task->done) {
         abandon(task);

@@ -62,6 +62,29 @@ def test_a_key_starts_one_job(box, jobs):
     assert (box.work / "runs").read_text() == "ran\n"
 
 
+def test_a_repeated_exec_has_the_first_exit_code(box):
+    words = ["exec", "--key", "once", "--", "echo ran | tee -a runs; exit 3"]
+    assert box.ctl(*words, code=3).stdout == "ran\n"
+    until(lambda: not list(box.state_dir.glob("jobs/*")), "its output to be deleted")
+    box.restart()
+    repeat = box.ctl(*words, code=3)
+    assert (repeat.stdout, (box.work / "runs").read_text()) == ("", "ran\n")
+    assert "has run before" in repeat.stderr
+    for _ in range(2):
+        box.ctl("exec", "--key", "slow", "--timeout", "1ms", "--", "sleep 600", code=124)
+
+
+def test_a_repeat_of_a_cancelled_exec_says_so(box):
+    latch = box.latch()
+    words = ["exec", "--key", "once", "--", latch.command]
+    box.start()
+    first = box.popen(BUILD / "bin/subagentctl", *words)
+    latch.reached()
+    first.kill()
+    until(lambda: not list(box.state_dir.glob("jobs/*")), "the command to be removed")
+    assert "use a new key" in box.ctl(*words, code=6).stderr
+
+
 def test_names_and_listings_are_shared_with_agents(box, jobs):
     agent = box.spawn("true", "--name", "build")
     box.wait(agent)
