@@ -1,9 +1,12 @@
 #include "ctl/cli/args.h"
+#include "ctl/client/request.h"
 #include "ctl/render/output.h"
 
 static int run(const struct args *args, struct client *client, GError **error)
 {
-    g_autoptr(json_object) result = client_ask(client, "daemon.reload", NULL, error);
+    json_object *params = json_object_new_object();
+    request_add_environ(params);
+    g_autoptr(json_object) result = client_ask(client, "daemon.reload", params, error);
     if (!result)
         return 1;
     if (args->json)

@@ -47,6 +47,8 @@ bool daemon_reload(GError **error)
 
 static void reload(struct call *call, json_object *params)
 {
+    if (!caller_may(call, "reload the configuration", NULL))
+        return;
     g_autoptr(GError) error = NULL;
     daemon_reload(&error);
     call_finish(error, call);
@@ -91,6 +93,8 @@ static void on_agents_collected(json_object *result, void *call)
 
 static void collect(struct call *call, json_object *params)
 {
+    if (!json_flag(params, "dry_run") && !caller_may(call, "apply retention", NULL))
+        return;
     retention_apply(json_flag(params, "dry_run"), on_agents_collected, call);
 }
 
@@ -112,6 +116,8 @@ static const struct field discover_result[] = {
     {0},
 };
 
+static const struct field reload_params[] = {ENVIRON_FIELD, {0}};
+
 static const struct field shutdown_params[] = {
     {"all", FIELD_BOOL, "Stop every agent, and tmux"},
     ENVIRON_FIELD,
@@ -120,7 +126,8 @@ static const struct field shutdown_params[] = {
 
 static const struct field gc_params[] = {
     {"dry_run", FIELD_BOOL, "Only tell what would be removed"},
-    {"environ", FIELD_STRINGS, "The client's whole environment, for ssh"},
+    {"environ", FIELD_STRINGS,
+     "The client's whole environment, for ssh and to tell if an agent is the caller"},
     {0},
 };
 
@@ -138,7 +145,7 @@ static const struct field gc_result[] = {
 
 const struct method daemon_methods[] = {
     {"daemon.ping", "Tells which daemon answers", ping, NULL, ping_result},
-    {"daemon.reload", "Rereads the configuration", reload},
+    {"daemon.reload", "Rereads the configuration", reload, reload_params},
     {"daemon.gc", "Applies retention", collect, gc_params, gc_result},
     {"daemon.shutdown", "Ends the daemon, and leaves agents running", shut_down, shutdown_params},
     {"rpc.discover", "Returns this OpenRPC document", discover, NULL, discover_result},

@@ -296,6 +296,8 @@ def test_a_read_only_lead_changes_nothing(box, standin):
         ["rm", job],
         ["restore", writer],
         ["shutdown", "--all"],
+        ["gc"],
+        ["reload"],
     ):
         assert "a read-only agent cannot" in box.ctl(*words, env={"SUBAGENT_ID": lead}, code=None).stderr
     assert box.status(writer)["state"] == "blocked"
@@ -305,6 +307,7 @@ def test_a_read_only_lead_changes_nothing(box, standin):
     assert box.status(child)["parent"] == lead
     assert mcp.call("send", ref=child, prompt="echo Again", wait=True).endswith("Again\n")
     box.ctl("rm", child, env={"SUBAGENT_ID": lead})
+    box.ctl("gc", "--dry-run", env={"SUBAGENT_ID": lead})
     box.ctl("stop", job)
 
 
