@@ -58,8 +58,9 @@ static void check_version(json_object *findings, json_object *harness)
                     strverscmp(version, tested) < 0 ? "older" : "newer", tested);
 }
 
-static void check_harnesses(json_object *findings, json_object *harnesses)
+static void check_harnesses(json_object *findings, json_object *health)
 {
+    json_object *harnesses = json_get(health, "harnesses");
     versions_add(harnesses);
     g_autoptr(GString) absent = g_string_new(NULL);
     bool has_default = false;
@@ -79,7 +80,10 @@ static void check_harnesses(json_object *findings, json_object *harnesses)
             finding_add(findings, id, LEVEL_OK, NULL, "%s", json_str(harness, "program"));
     }
     const char *fix = "install the program, or give its path as `harnesses.ID.command` in config.yaml";
-    if (!has_default)
+    if (json_str(health, "harness_error"))
+        finding_add(findings, "harnesses", LEVEL_ERROR, "name another `harness` in config.yaml",
+                    "the one in config.yaml cannot be used: %s", json_str(health, "harness_error"));
+    else if (!has_default)
         finding_add(findings, "harnesses", LEVEL_WARNING, fix,
                     "a spawn that names no harness has none to use; not installed: %s", absent->str);
     else if (absent->len)
@@ -90,5 +94,5 @@ void check_programs(json_object *findings, json_object *health)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(tools); i++)
         check_tool(findings, &tools[i]);
-    check_harnesses(findings, json_get(health, "harnesses"));
+    check_harnesses(findings, health);
 }

@@ -4,6 +4,7 @@
 #include "common/paths.h"
 #include "daemon/api/methods.h"
 #include "daemon/config/config.h"
+#include "daemon/harness/registry.h"
 #include "daemon/inspect/aliases.h"
 #include "daemon/job/cache.h"
 #include "daemon/job/id.h"
@@ -74,10 +75,14 @@ static json_object *check_health(const char *cwd)
     json_object *health = json_object_new_object();
     g_autoptr(GError) misconfigured = NULL;
     g_autoptr(GError) damaged = NULL;
+    g_autoptr(GError) unknown = NULL;
     config_load(&misconfigured);
+    if (json_str(config(), "harness"))
+        harness_find(json_str(config(), "harness"), &unknown);
     if (open_store(&damaged))
         store_verify(&damaged);
     json_set_str(health, "config_error", misconfigured ? misconfigured->message : NULL);
+    json_set_str(health, "harness_error", unknown ? unknown->message : NULL);
     json_set_str(health, "database_error", damaged ? damaged->message : NULL);
     json_set(health, "notify", json_object_get(json_at(json_get(config(), "notify"), 0)));
     json_set(health, "roles", catalog_roles(cwd));

@@ -38,6 +38,11 @@ def test_missing_old_broken_and_untested_programs(box):
     assert "fix: install tmux >= 3.3" in box.ctl("doctor", code=1).stdout
 
 
+def test_a_misspelt_default_harness(box):
+    box.configure(harness="claud")
+    assert 'no harness "claud"; did you mean "claude"?' in problems(box, code=1)["harnesses"]["message"]
+
+
 def test_broken_files_are_named_and_left_as_they_are(box):
     box.wait(box.spawn("true"))
     box.ctl("shutdown", "--all")
