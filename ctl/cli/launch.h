@@ -14,6 +14,8 @@
     {"key", VALUE_TEXT, "KEY", "A repeat with the same key starts nothing", "key"}
 /* clang-format on */
 
+/* Adds `cwd`: as given for a host or an agent's tree, and otherwise from ours. `directory` may be NULL. */
+bool launch_add_directory(json_object *params, const char *directory, GError **error);
 /* Calls `method` so that the command starts once, even if the daemon goes before it replies. */
 json_object *launch_submit(const struct args *args, struct client *client, const char *method,
                            GError **error);

@@ -1,4 +1,5 @@
 /* Tools that give work. */
+#include "ctl/cli/launch.h"
 #include "ctl/client/request.h"
 #include "ctl/mcp/roles.h"
 #include "ctl/mcp/wait.h"
@@ -40,13 +41,8 @@ static bool follow_up(struct tool_call *call, GError **error)
 
 static bool run(struct tool_call *call, GError **error)
 {
-    const char *cwd = json_str(call->extras, "cwd");
-    bool remote = json_get(call->params, "host") && !json_is(call->params, "host", "local");
-    if (remote || json_get(call->params, "in"))
-        json_set_str(call->params, "cwd", cwd);
-    else if (!request_add_caller(call->params, cwd, error))
-        return false;
-    return submit(call, &run_tool, "Started job", error);
+    return launch_add_directory(call->params, json_str(call->extras, "cwd"), error) &&
+           submit(call, &run_tool, "Started job", error);
 }
 
 static const struct field wait_field[] = {
