@@ -26,9 +26,10 @@ static bool append_file(GString *text, const char *path, GError **error)
     if (!g_utf8_validate_len(data, length, &end))
         return fail(error, ERR_USAGE, "%s is not UTF-8 text, at byte %td", is_stdin ? "stdin" : path,
                     end - data);
-    for (const char *at = data + (!is_stdin && g_str_has_prefix(data, "\xef\xbb\xbf") ? 3 : 0); *at; at++)
-        if (is_stdin || at[0] != '\r' || at[1] != '\n')
-            g_string_append_c(text, *at);
+    const char *rest = data + (!is_stdin && g_str_has_prefix(data, "\xef\xbb\xbf") ? 3 : 0);
+    for (const char *cr; !is_stdin && (cr = strstr(rest, "\r\n")); rest = cr + 1)
+        g_string_append_len(text, rest, cr - rest);
+    g_string_append(text, rest);
     return true;
 }
 

@@ -2,11 +2,19 @@
 
 #include "common/file.h"
 #include "common/text.h"
+#include "daemon/os/loop.h"
 #include "daemon/store/migrations.h"
 
 #include <fcntl.h>
 
+enum {
+    DUE_PAGES = 200,
+    OVERDUE_PAGES = 800,
+    LULL_MS = 20
+};
+
 static sqlite3 *db;
+static struct event *checkpoint_timer;
 /* SQLite does not tell the name of a file that it could not open. */
 static char *db_path;
 static GHashTable *statements;
@@ -204,13 +212,27 @@ static void finalize(void *statement)
     sqlite3_finalize(statement);
 }
 
+static void checkpoint(evutil_socket_t fd, short what, void *data)
+{
+    sqlite3_wal_checkpoint(db, NULL);
+}
+
+/* A checkpoint syncs, so it waits for a lull. It holds up the loop for longer the more there is to write, so
+ * not for ever. */
+static int on_logged(void *data, sqlite3 *unused, const char *name, int pages)
+{
+    if (pages >= OVERDUE_PAGES)
+        event_active(checkpoint_timer, EV_TIMEOUT, 0);
+    else if (pages >= DUE_PAGES)
+        timer_set(checkpoint_timer, LULL_MS);
+    return SQLITE_OK;
+}
+
 static void connect_to(const char *path, int mode)
 {
     text_set(&db_path, path);
     statements = g_hash_table_new_full(NULL, NULL, NULL, finalize);
     check(sqlite3_open_v2(path, &db, mode | SQLITE_OPEN_NOMUTEX, NULL));
-    /* A checkpoint syncs, which holds up the loop for longer the more there is to write. */
-    run_script("PRAGMA wal_autocheckpoint = 200");
     run_script("PRAGMA busy_timeout = 100");
 }
 
@@ -222,6 +244,9 @@ bool store_open(const char *path, GError **error)
     connect_to(path, SQLITE_OPEN_READWRITE);
     run_script("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL;"
                "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -512; PRAGMA journal_size_limit = 4194304");
+    checkpoint_timer = evtimer_new(loop_base(), checkpoint, NULL);
+    if (!failure)
+        sqlite3_wal_hook(db, on_logged, NULL);
     migrate(path);
     return store_commit(error);
 }
@@ -243,6 +268,7 @@ bool store_verify(GError **error)
 
 void store_close(void)
 {
+    g_clear_pointer(&checkpoint_timer, event_free);
     g_clear_pointer(&statements, g_hash_table_unref);
     sqlite3_close(g_steal_pointer(&db));
 }
