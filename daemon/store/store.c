@@ -43,7 +43,7 @@ static bool check(int result)
     return fail(&failure, ERR_STORAGE, "%s: %s", db_path, cause);
 }
 
-static void bind(sqlite3_stmt *statement, const char *types, va_list args)
+static void bind_all(sqlite3_stmt *statement, const char *types, va_list args)
 {
     for (int i = 1; *types; types++, i++) {
         if (*types == 'i') {
@@ -67,7 +67,7 @@ static sqlite3_stmt *prepare(const char *sql, const char *types, va_list args)
             return NULL;
         g_hash_table_insert(statements, (void *)sql, statement);
     }
-    bind(statement, types, args);
+    bind_all(statement, types, args);
     return statement;
 }
 
