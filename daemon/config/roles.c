@@ -8,6 +8,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 /* Collections of agent files come sorted into folders. */
 enum {
@@ -29,25 +30,26 @@ static void add_place(GArray *places, enum role_origin origin, const char *base,
     g_array_append_vals(places, &(struct place){g_build_filename(base, dir, NULL), origin}, 1);
 }
 
-static bool is_home(const char *dir)
+/* Anyone could make such a directory, like /tmp, pass for a repository with roles of their choosing. */
+static bool is_public(const char *dir)
 {
-    g_autofree char *home = realpath(g_get_home_dir(), NULL);
-    return g_strcmp0(home, dir) == 0;
+    struct stat st;
+    return stat(dir, &st) == 0 && (st.st_mode & S_ISVTX) && (st.st_mode & S_IWOTH);
 }
 
 static void add_project(GArray *places, const char *cwd)
 {
-    g_autofree char *dir = realpath(cwd, NULL);
+    g_autofree char *dir = realpath(cwd, NULL), *home = realpath(g_get_home_dir(), NULL);
     for (guint own = 0; dir;) {
         add_place(places, ORIGIN_PROJECT, dir, ".subagent/roles");
-        if (!is_home(dir))
+        if (g_strcmp0(dir, home) != 0)
             add_place(places, ORIGIN_PROJECT, dir, ".claude/agents");
         add_place(places, ORIGIN_PROJECT, dir, ".pi/agents");
         own = own ? own : places->len;
         g_autofree char *git = g_build_filename(dir, ".git", NULL), *parent = g_path_get_dirname(dir);
         if (file_exists(git))
             return;
-        if (strcmp(parent, dir) == 0) {
+        if (strcmp(parent, dir) == 0 || is_public(parent)) {
             /* Outside a repository, the directories above belong to no project. */
             g_array_set_size(places, own);
             return;

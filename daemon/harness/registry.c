@@ -80,9 +80,8 @@ char **harness_ids(void)
     return (char **)g_ptr_array_free(ids, FALSE);
 }
 
-static const struct harness *load(const char *id, GError **error)
+static const struct harness *load(const char *id, const char *path, GError **error)
 {
-    g_autofree char *path = harness_path(id);
     if (!path)
         return find_built_in(id);
     g_autofree char *text = document_read(path, error);
@@ -94,11 +93,11 @@ const struct harness *harness_find(const char *id, GError **error)
 {
     g_autofree char *path = harness_path(id);
     if (path || find_built_in(id))
-        return load(id, error);
+        return load(id, path, error);
     g_auto(GStrv) ids = harness_ids();
     const char *nearest = text_nearest(id, (const char *const *)ids);
     if (nearest && g_ascii_strcasecmp(nearest, id) == 0)
-        return load(nearest, error);
+        return load(nearest, path = harness_path(nearest), error);
     g_autofree char *shown = text_summary(id, 60), *hint = text_suggest(id, (const char *const *)ids);
     fail(error, ERR_CONFIG, "no harness \"%s\"%s (see: subagentctl harnesses)", shown, hint);
     return NULL;
@@ -133,7 +132,8 @@ const struct harness *harness_default(char *const *env, const char *cwd, GError 
 {
     for (const char *const *id = defaults; *id; id++) {
         g_autoptr(GError) broken = NULL;
-        const struct harness *harness = load(*id, &broken);
+        g_autofree char *path = harness_path(*id);
+        const struct harness *harness = load(*id, path, &broken);
         if (broken) {
             g_propagate_error(error, g_steal_pointer(&broken));
             return NULL;

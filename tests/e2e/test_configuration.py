@@ -238,6 +238,15 @@ def test_a_projects_role_is_not_trusted(box, echo):
     assert echo("explore") == "//read-only/\nOurs."
 
 
+def test_a_shared_directory_above_gives_no_roles(box, echo):
+    box.repo()
+    box.write(".subagent/roles/general.md", "Planted.")
+    below = box.write("mine/file", "").parent
+    assert "Planted." in echo("general", cwd=below)
+    box.work.chmod(0o1777)
+    assert "Planted." not in echo("general", cwd=below)
+
+
 def test_agent_files_in_the_home_directory_are_the_users_own(box, echo):
     box.write(box.home / ".claude/agents/mine.md", "---\npermissionMode: acceptEdits\n---\n")
     assert echo("mine", cwd=box.home) == "//edit/"
