@@ -104,7 +104,12 @@ static json_object *collect_jobs(store_rows *query)
 
 char **cache_hosts(void)
 {
-    return store_get_strings("SELECT DISTINCT host FROM jobs ORDER BY host", "");
+    /* It hops from host to host, where DISTINCT would read every job. */
+    return store_get_strings(
+        "WITH RECURSIVE hosts (last) AS (SELECT min(host) FROM jobs UNION ALL"
+        "  SELECT (SELECT min(host) FROM jobs WHERE host > last) FROM hosts WHERE last IS NOT NULL)"
+        " SELECT last FROM hosts WHERE last IS NOT NULL",
+        "");
 }
 
 char **cache_ids(const char *host, int64_t time)
@@ -128,12 +133,16 @@ json_object *cache_match(const char *ref)
 
 void cache_append(GString *array, const char *host, const struct cache_filter *filter, const char *members)
 {
-    g_autoptr(store_rows) rows = store_query(
-        "SELECT record FROM jobs WHERE host = ?1 AND (?2 IS NULL OR state = ?2)"
-        "  AND (NOT ?3 OR state = 'running' OR id IN (SELECT id FROM jobs WHERE host = ?1"
-        "    AND state != 'running' AND changed_at > ?4 ORDER BY changed_at DESC, id DESC LIMIT ?5))"
-        "  ORDER BY started_at, id",
-        "ssdid", host, filter->state, filter->recent, now_ms() - DAY, RECENT_JOBS);
+    static const char all[] = "SELECT record FROM jobs WHERE host = ?1 AND state = coalesce(?2, state)"
+                              "  ORDER BY started_at, id";
+    static const char recent[] =
+        "SELECT record FROM jobs WHERE host = ?1 AND state = coalesce(?2, state) AND id IN ("
+        "  SELECT id FROM jobs INDEXED BY jobs_running WHERE host = ?1 AND state = 'running' UNION ALL"
+        "  SELECT * FROM (SELECT id FROM jobs WHERE host = ?1 AND state != 'running' AND changed_at > ?3"
+        "    ORDER BY changed_at DESC, id DESC LIMIT ?4)) ORDER BY started_at, id";
+    g_autoptr(store_rows) rows =
+        filter->recent ? store_query(recent, "ssid", host, filter->state, now_ms() - DAY, RECENT_JOBS)
+                       : store_query(all, "ss", host, filter->state);
     while (store_next(rows)) {
         if (array->str[array->len - 1] != '[')
             g_string_append_c(array, ',');

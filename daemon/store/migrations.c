@@ -44,6 +44,8 @@ const char *const migrations[] = {
     "  PRIMARY KEY (host, id)) WITHOUT ROWID;"
     "CREATE INDEX jobs_name ON jobs (name) WHERE name IS NOT NULL;"
     "CREATE INDEX jobs_id ON jobs (id);"
+    "CREATE INDEX jobs_recent ON jobs (host, changed_at);"
+    "CREATE INDEX jobs_running ON jobs (host) WHERE state = 'running';"
     "CREATE TABLE job_listings (host TEXT PRIMARY KEY, time INTEGER NOT NULL) WITHOUT ROWID;",
 };
 
