@@ -146,12 +146,13 @@ struct snapshot snapshot_take(const char *dir)
     return snapshot;
 }
 
-/* git keeps silent about a .git that it does not take for a nested repository. */
+/* git passes over a .git that it does not take for a repository, and a directory that it cannot read. */
 static GPtrArray *unseen_files(const char *dir, GPtrArray *nested)
 {
     GPtrArray *files = list_new();
-    struct outcome found = run(AT(dir), "find", ".", "(", "-iname", ".git", "-o", "-iname", "git~1", ")",
-                               "-prune", "-printf", "%P\\0");
+    struct outcome found =
+        run(AT(dir), "find", ".", "(", "-iname", ".git", "-o", "-iname", "git~1", "-o", "-type", "d", "!",
+            "(", "-readable", "-executable", ")", ")", "-prune", "-printf", "%P\\0");
     EACH (path, output_split(found, '\0')) {
         bool seen = same(path, ".git");
         EACH (repository, nested)

@@ -1,5 +1,6 @@
 """No route to a tree's removal loses work."""
 
+import os
 import random
 import shutil
 
@@ -47,6 +48,17 @@ def test_an_ignored_file_made_since_setup_keeps_the_tree(box):
 def test_a_git_directory_that_is_no_repository_keeps_the_tree(box, place):
     agent = finished(box, f"mkdir -p {place}/.git; echo 1 >{place}/.git/config")
     assert f"ignored: {place}/.git\n" in box.ctl("rm", agent, code=1).stderr
+
+
+@pytest.mark.parametrize("mode", ["000", "600"])
+def test_a_directory_that_cannot_be_read_keeps_the_tree(box, mode):
+    box.start(*(["setpriv", "--bounding-set=-dac_override,-dac_read_search"] if os.getuid() == 0 else []))
+    agent = finished(box, f"mkdir closed; echo 1 >closed/work; chmod {mode} closed")
+    closed = tree_of(box, agent) / "closed"
+    box.ctl("stop", agent)
+    assert "closed" in box.ctl("rm", agent, code=1).stderr
+    closed.chmod(0o700)
+    assert (closed / "work").exists()
 
 
 @pytest.mark.parametrize("then", ["true", "rm file", "git init -q inner; echo 2 >inner/new"])
