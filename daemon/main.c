@@ -36,7 +36,7 @@ static bool parse_options(int argc, char **argv, GError **error)
          "Close this descriptor once listening, or write the reason for failing to it", "FD"},
         {"service", 0, 0, G_OPTION_ARG_NONE, &as_service,
          "Run as " UNIT_SERVICE ": keep tmux, agents and jobs out of its cgroup"},
-        {"inspect", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_STRING, &subject},
+        {"inspect", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_FILENAME, &subject},
         {"version", 0, 0, G_OPTION_ARG_NONE, &show_version, "Print the version"},
         {0},
     };

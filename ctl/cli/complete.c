@@ -63,7 +63,8 @@ static void offer_branches(const struct offer *to)
 
 static void offer_values(const struct offer *to, enum value_kind kind, const char *const *choices)
 {
-    const char *subject = kind == VALUE_REF       ? "refs"
+    g_autofree char *refs = g_strconcat("refs=", to->typed + strlen(to->lead), NULL);
+    const char *subject = kind == VALUE_REF       ? refs
                           : kind == VALUE_GROUP   ? "groups"
                           : kind == VALUE_ROLE    ? "roles"
                           : kind == VALUE_HARNESS ? "harnesses"

@@ -59,20 +59,20 @@ static bool is_wanted(const struct reader *reader, json_object *event)
 {
     if (json_is(event, "type", "events.gap"))
         return !reader->from_oldest;
-    return (!reader->id || json_is(event, "id", reader->id)) &&
-           (!json_is(event, "type", "agent.progress") || args_has(reader->args, "progress"));
+    return !json_is(event, "type", "agent.progress") || args_has(reader->args, "progress");
 }
 
-/* It subscribes to all events, since only the newest one's arrival tells that the past has been read. */
 static bool read_events(struct reader *reader, struct client *client, GError **error)
 {
     json_object *params = json_object_new_object();
     if (reader->cursor >= 0)
         json_set_int(params, "since", reader->cursor);
+    if (reader->id)
+        json_set_str(params, "id", reader->id);
     g_autoptr(json_object) subscribed = client_call(client, "events.subscribe", params, error);
     if (!subscribed)
         return false;
-    int64_t newest = json_int(subscribed, "seq");
+    int64_t newest = json_int(subscribed, "backlog_end");
     if (reader->cursor < 0 || reader->cursor > newest)
         reader->cursor = newest;
 

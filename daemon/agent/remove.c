@@ -60,15 +60,16 @@ void remove_files_of(const char *id)
     remove_trash();
 }
 
-bool remove_agent(struct agent *agent, GError **error)
+bool remove_prepare(struct agent *agent, GError **error)
+{
+    if (agent->rec.live)
+        return fail(error, ERR_REFUSED, "%.8s was given a prompt meanwhile", agent->rec.id);
+    return logins_settle(agent, error);
+}
+
+static void delete_rows(struct agent *agent)
 {
     const struct record *rec = &agent->rec;
-    if (agent->removed)
-        return true;
-    if (rec->live)
-        return fail(error, ERR_REFUSED, "%.8s was given a prompt meanwhile", rec->id);
-    if (!logins_settle(agent, error))
-        return false;
     g_autoptr(GString) view = g_string_new(NULL);
     record_append_view(view, rec);
     workspace_forget(agent);
@@ -76,11 +77,23 @@ bool remove_agent(struct agent *agent, GError **error)
     store_write("DELETE FROM prompts WHERE agent = ?", "i", rec->serial);
     store_write("DELETE FROM agents WHERE serial = ?", "i", rec->serial);
     events_record("agent.removed", rec->id, view->str);
+}
+
+bool remove_prepared(struct agent *const *agents, size_t count, GError **error)
+{
+    for (size_t i = 0; i < count; i++)
+        delete_rows(agents[i]);
     if (!store_commit(error))
         return false;
-
-    agent->removed = true;
-    remove_files_of(rec->id);
-    waiters_wake(agent);
+    for (size_t i = 0; i < count; i++) {
+        agents[i]->removed = true;
+        remove_files_of(agents[i]->rec.id);
+        waiters_wake(agents[i]);
+    }
     return true;
+}
+
+bool remove_agent(struct agent *agent, GError **error)
+{
+    return agent->removed || (remove_prepare(agent, error) && remove_prepared(&agent, 1, error));
 }

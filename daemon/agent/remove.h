@@ -5,6 +5,9 @@
 
 /* Refuses a live agent. */
 bool remove_agent(struct agent *agent, GError **error);
+/* The same in two steps of one turn of the loop, so that many agents share a commit. */
+bool remove_prepare(struct agent *agent, GError **error);
+bool remove_prepared(struct agent *const *agents, size_t count, GError **error);
 /* For an id that has no record. */
 void remove_files_of(const char *id);
 /* Starts to empty the trash. */

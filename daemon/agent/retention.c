@@ -13,32 +13,29 @@
 #include "daemon/job/listing.h"
 #include "daemon/store/keys.h"
 
+#include <malloc.h>
+
 enum {
-    REMOVALS_PER_TURN = 16,
+    REMOVALS_PER_TURN = 64,
     DIRECTORIES_PER_TURN = 256
 };
 
 struct sweep {
     bool dry_run;
     int64_t before;
-    int64_t reached, serial; /* the age and serial of the last agent visited */
-    struct agent *agent;     /* the one whose tree is being released */
-    GDir *directories;       /* of agents, until each has been checked for a record */
+    int64_t reached, serial;                 /* the age and serial of the last agent visited */
+    struct agent *agent;                     /* the one whose tree is being released */
+    GDir *directories;                       /* of agents, until each has been checked for a record */
+    struct agent *doomed[REMOVALS_PER_TURN]; /* emptied within each turn */
+    size_t doomed_count;
     json_object *result;
     struct event *turn;
     void (*done)(json_object *result, void *data);
     void *data;
 };
 
-static void expire(struct sweep *sweep, struct agent *agent, const GError *refusal)
+static void report(struct sweep *sweep, const struct agent *agent, const GError *error)
 {
-    g_autoptr(GError) error = NULL;
-    if (agent->rec.changes)
-        fail(&error, ERR_REFUSED, "it has unmerged changes: %s", agent->rec.changes);
-    else if (refusal)
-        error = g_error_copy(refusal);
-    else if (!sweep->dry_run)
-        remove_agent(agent, &error);
     if (!error) {
         json_object_array_add(json_get(sweep->result, "removed"), json_object_new_string(agent->rec.id));
         return;
@@ -49,6 +46,34 @@ static void expire(struct sweep *sweep, struct agent *agent, const GError *refus
     json_object_array_add(json_get(sweep->result, "kept"), kept);
 }
 
+static void expire(struct sweep *sweep, struct agent *agent, const GError *refusal)
+{
+    g_autoptr(GError) error = NULL;
+    if (agent->rec.changes)
+        fail(&error, ERR_REFUSED, "it has unmerged changes: %s", agent->rec.changes);
+    if (error || refusal || sweep->dry_run || agent->removed || !remove_prepare(agent, &error))
+        report(sweep, agent, error ? error : refusal);
+    else
+        sweep->doomed[sweep->doomed_count++] = agent_ref(agent);
+}
+
+static void remove_doomed(struct sweep *sweep)
+{
+    g_autoptr(GError) error = NULL;
+    remove_prepared(sweep->doomed, sweep->doomed_count, &error);
+    for (size_t i = 0; i < sweep->doomed_count; i++) {
+        report(sweep, sweep->doomed[i], error);
+        agent_unref(sweep->doomed[i]);
+    }
+    sweep->doomed_count = 0;
+}
+
+void retention_give_back(void)
+{
+    store_shrink();
+    malloc_trim(0);
+}
+
 static void finish(struct sweep *sweep)
 {
     if (!sweep->dry_run) {
@@ -56,8 +81,8 @@ static void finish(struct sweep *sweep)
         keys_expire(MIN(sweep->before, now_ms() - DAY));
         events_expire(MIN(sweep->before, now_ms() - HOUR));
         store_commit(NULL);
-        store_shrink();
         environment_remove_drafts();
+        retention_give_back();
     }
     if (sweep->done)
         sweep->done(sweep->result, sweep->data);
@@ -72,6 +97,7 @@ static void on_released(json_object *result, const GError *error, void *data)
     struct sweep *sweep = data;
     g_autoptr(agent_t) agent = g_steal_pointer(&sweep->agent);
     expire(sweep, agent, error);
+    remove_doomed(sweep);
     timer_set(sweep->turn, 0);
 }
 
@@ -117,6 +143,8 @@ static void on_turn(evutil_socket_t fd, short what, void *data)
                                              " AND NOT live ORDER BY updated_at, serial LIMIT 1",
                                              "iii", sweep->reached, sweep->serial, sweep->before);
         g_autoptr(agent_t) agent = id ? agent_get(id) : NULL;
+        if (!agent || agent->rec.worktree)
+            remove_doomed(sweep);
         if (!agent) {
             finish(sweep);
             return;
@@ -130,6 +158,7 @@ static void on_turn(evutil_socket_t fd, short what, void *data)
         }
         expire(sweep, agent, NULL);
     }
+    remove_doomed(sweep);
     timer_set(sweep->turn, 0);
 }
 

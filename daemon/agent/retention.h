@@ -7,3 +7,5 @@
 void retention_apply(bool dry_run, void (*done)(json_object *result, void *data), void *data);
 /* Does so in an hour, and from then on once a day. */
 void retention_start(void);
+/* Returns free pages of the database and of the heap to the system. */
+void retention_give_back(void);

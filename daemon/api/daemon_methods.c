@@ -83,6 +83,9 @@ static void shut_down(struct call *call, json_object *params)
 
 static void on_collected(json_object *result, void *call)
 {
+    /* Once more, for the rows of the jobs. */
+    if (!json_flag(call_params(call), "dry_run"))
+        retention_give_back();
     call_reply(call, result);
 }
 

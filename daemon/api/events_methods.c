@@ -88,12 +88,13 @@ static void subscribe(struct call *call, json_object *params)
     listening = true;
 
     int64_t last = events_last_seq();
+    int64_t since = json_get(params, "since") ? MIN(json_int(params, "since"), last) : last;
     struct subscription *subscription = g_new(struct subscription, 1);
     *subscription = (struct subscription){
         .feed = {fill, subscription_free},
         .connection = call_connection(call),
         .turn = evtimer_new(loop_base(), on_turn, subscription),
-        .cursor = json_get(params, "since") ? MIN(json_int(params, "since"), last) : last,
+        .cursor = since,
         .id = g_strdup(json_str(params, "id")),
     };
     subscriptions = g_list_prepend(subscriptions, subscription);
@@ -101,6 +102,7 @@ static void subscribe(struct call *call, json_object *params)
 
     json_object *result = json_object_new_object();
     json_set_int(result, "seq", last);
+    json_set_int(result, "backlog_end", subscription->id ? events_last_of(subscription->id, since) : last);
     call_reply(call, result);
 }
 
@@ -139,6 +141,8 @@ const struct method events_methods[] = {
      },
      (const struct field[]){
          {"seq", FIELD_INT, "The newest event so far", FIELD_REQUIRED},
+         {"backlog_end", FIELD_INT, "The last of the past events that will be sent; `since` if there is none",
+          FIELD_REQUIRED},
          {0},
      }},
     {"events.unsubscribe", "Ends this connection's subscription", unsubscribe},

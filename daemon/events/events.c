@@ -37,6 +37,13 @@ int64_t events_last_seq(void)
     return store_get_int("SELECT max(seq) FROM events", "");
 }
 
+int64_t events_last_of(const char *id, int64_t since)
+{
+    int64_t last = store_get_int("SELECT seq FROM events WHERE seq > ? AND id = ? ORDER BY seq DESC LIMIT 1",
+                                 "is", since, id);
+    return last ? last : MAX(since, store_get_int("SELECT min(seq) FROM events", "") - 1);
+}
+
 void events_read(int64_t *cursor, bool (*visit)(const struct event_row *event, void *data), void *data)
 {
     g_autoptr(store_rows) rows =
@@ -57,5 +64,8 @@ void events_listen(void (*wake)(void))
 
 void events_expire(int64_t before)
 {
-    store_write("DELETE FROM events WHERE time < ? AND seq < ?", "ii", before, events_last_seq());
+    /* Only from the front, which spares reading the rest. */
+    int64_t first_kept =
+        store_get_int("SELECT seq FROM events WHERE time >= ? ORDER BY seq LIMIT 1", "i", before);
+    store_write("DELETE FROM events WHERE seq < ?", "i", first_kept ? first_kept : events_last_seq());
 }

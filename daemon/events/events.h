@@ -17,6 +17,9 @@ struct event_row {
 /* Adds an event to the open transaction. */
 void events_record(const char *type, const char *id, const char *data);
 int64_t events_last_seq(void);
+/* The newest event about `id` after `since`. Without one, the end of a gap that follows `since`, or else
+ * `since`. */
+int64_t events_last_of(const char *id, int64_t since);
 
 /* Visits the events after `*cursor` and advances it, until `visit` returns false. `visit` must not use the
  * store. */

@@ -11,6 +11,7 @@
 #include "daemon/store/store.h"
 
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 /* False without an error if there is no database yet. */
@@ -27,29 +28,38 @@ static void add_entry(json_object *list, const char *id, const char *description
     json_object_array_add(list, entry);
 }
 
-static json_object *select_entries(const char *sql)
+static json_object *select_entries(const char *sql, const char *prefix)
 {
     json_object *list = json_object_new_array();
     if (!open_store(NULL))
         return list;
-    g_autoptr(store_rows) rows = store_query(sql, "");
+    g_autoptr(store_rows) rows = store_query(sql, prefix ? "s" : "", prefix);
     while (store_next(rows))
         add_entry(list, store_text(rows, 0), store_text(rows, 1));
     return list;
 }
 
-static json_object *list_refs(const char *cwd)
+/* With nothing typed, all agents would be too many to wait for. */
+static json_object *list_refs(const char *prefix)
 {
     return select_entries(
-        "SELECT substr(id, 1, 8), name || ', ' || state FROM agents UNION ALL "
-        "SELECT name, state FROM agents GROUP BY name HAVING count(*) = 1 UNION ALL "
+        "WITH likely AS (SELECT id, name, state FROM agents WHERE serial IN ("
+        "  SELECT serial FROM agents WHERE live OR changes IS NOT NULL UNION ALL "
+        "  SELECT serial FROM (SELECT serial FROM agents ORDER BY serial DESC LIMIT 200) UNION ALL "
+        "  SELECT serial FROM agents WHERE id BETWEEN nullif(?1, '') AND ?1 || char(0x10ffff) UNION ALL "
+        "  SELECT serial FROM agents WHERE name BETWEEN nullif(?1, '') AND ?1 || char(0x10ffff)"
+        "    GROUP BY name HAVING count(*) = 1)) "
+        "SELECT substr(id, 1, 8), name || ', ' || state FROM likely UNION ALL "
+        "SELECT name, state FROM likely"
+        "  WHERE NOT EXISTS (SELECT 1 FROM agents WHERE name = likely.name AND id != likely.id) UNION ALL "
         "SELECT host || ':' || id, coalesce(name || ', ', '') || state FROM jobs UNION ALL "
-        "SELECT name, 'job, ' || state FROM jobs WHERE name IS NOT NULL GROUP BY name HAVING count(*) = 1");
+        "SELECT name, 'job, ' || state FROM jobs WHERE name IS NOT NULL GROUP BY name HAVING count(*) = 1",
+        prefix);
 }
 
 static json_object *list_groups(const char *cwd)
 {
-    return select_entries("SELECT DISTINCT \"group\", NULL FROM agents WHERE \"group\" IS NOT NULL");
+    return select_entries("SELECT DISTINCT \"group\", NULL FROM agents WHERE \"group\" IS NOT NULL", NULL);
 }
 
 static json_object *list_hosts(const char *cwd)
@@ -90,23 +100,30 @@ static json_object *check_health(const char *cwd)
     return health;
 }
 
+static bool print(json_object *result, GError **error)
+{
+    g_autoptr(json_object) owned = result;
+    store_close();
+    return puts(json_text(owned)) >= 0 || fail_errno(error, "cannot write");
+}
+
 bool inspect(const char *subject, GError **error)
 {
     static const struct {
         const char *name;
         json_object *(*describe)(const char *cwd);
     } subjects[] = {
-        {"roles", catalog_roles}, {"harnesses", list_harnesses}, {"refs", list_refs},
-        {"groups", list_groups},  {"hosts", list_hosts},         {"health", check_health},
+        {"roles", catalog_roles}, {"harnesses", list_harnesses}, {"groups", list_groups},
+        {"hosts", list_hosts},    {"health", check_health},
     };
+    if (g_str_has_prefix(subject, "refs="))
+        return print(list_refs(subject + strlen("refs=")), error);
     for (size_t i = 0; i < G_N_ELEMENTS(subjects); i++) {
         if (!g_str_equal(subjects[i].name, subject))
             continue;
         g_autofree char *cwd = g_get_current_dir();
         config_load(NULL);
-        g_autoptr(json_object) result = subjects[i].describe(cwd);
-        store_close();
-        return puts(json_text(result)) >= 0 || fail_errno(error, "cannot write");
+        return print(subjects[i].describe(cwd), error);
     }
     return fail(error, ERR_USAGE, "cannot inspect \"%s\"", subject);
 }
