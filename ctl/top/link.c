@@ -4,6 +4,8 @@
 #include "ctl/top/top.h"
 
 #define PATIENCE (10 * SECOND)
+/* A hundred thousand records take seconds to read, and more on a busy machine. */
+#define PATIENCE_FOR_ALL MINUTE
 #define FIRST_RETRY 50
 #define SLOWEST_RETRY (2 * SECOND)
 /* A flood of events must leave time for keys and drawing. */
@@ -73,7 +75,7 @@ static bool connect_and_load(struct top *top, bool start, GError **error)
     client->never_start = !start;
     bool loaded = client_connect(client, error);
     client->never_start = true;
-    client->deadline = client_clock() + PATIENCE;
+    client->deadline = client_clock() + (top->link.all ? PATIENCE_FOR_ALL : PATIENCE);
     loaded = loaded && load(top, error);
     client->deadline = 0;
     if (loaded)
