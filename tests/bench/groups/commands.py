@@ -152,6 +152,8 @@ def first_frame(box, *flags):
 
     def show():
         children.append(box.popen("subagentctl", "top", *flags, stdin=slave, stdout=slave))
+        # If top gives up, the read then fails and does not hang.
+        os.close(slave)
         while b"done" not in shown:
             shown.extend(os.read(master, 65536))
 
@@ -159,7 +161,6 @@ def first_frame(box, *flags):
     children[0].kill()
     children[0].wait()
     os.close(master)
-    os.close(slave)
     return elapsed
 
 

@@ -26,8 +26,8 @@ USERS = 4
 PAUSE = 0.5
 SECONDS_BETWEEN_KILLS = 3
 
-# By how much each figure may grow. What malloc keeps in hand swings by most of a MiB from round to round.
-SLACK = {"memory": 1024, "database": 16}
+# By how much each figure may grow. Pages that malloc has partly in use swing by a quarter of a MiB between rounds.
+SLACK = {"memory": 512}
 UNITS = {"memory": "KiB", "database": "KiB", "disk": "KiB"}
 
 
