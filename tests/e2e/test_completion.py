@@ -1,7 +1,11 @@
 """Completion: the candidates, and what the real shells make of a Tab."""
 
+import contextlib
+import sqlite3
+
 import pytest
 
+from bench.copies import multiply
 from support import ROOT, until
 from support.terminal import Terminal
 
@@ -53,6 +57,21 @@ def test_refs_are_completed_with_and_without_the_daemon(box):
         assert complete(box, "stop", "--group", "") == ["batch"]
         box.ctl("shutdown")
     assert not box.answers()
+
+
+def test_an_old_agent_is_offered_once_its_start_is_typed_and_gc_takes_them_all(box):
+    box.configure(retention="1ms")
+    old = box.spawn("true", "--name", "élan")
+    box.until_status(old, state="done", open=False)
+    multiply(box, 201)
+    with contextlib.closing(sqlite3.connect(box.state_dir / "state.db")) as database, database:
+        database.execute("UPDATE agents SET name = 'copy' WHERE serial > 1")
+    assert len(offered := complete(box, "status", "")) == 200
+    assert old not in offered
+    assert (complete(box, "status", old[:7]), complete(box, "status", "é")) == ([old], ["élan"])
+    assert complete(box, "status", "cop") == []
+    assert len(set(box.json("gc")["removed"])) == 201
+    assert box.json("list", "--all") == []
 
 
 def start_shell(box, shell):

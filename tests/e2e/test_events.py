@@ -57,6 +57,22 @@ def test_events_that_are_no_longer_kept_are_disclosed(box):
     assert (gap["type"], gap["missed"], newest["seq"]) == ("events.gap", count - 1, count)
 
 
+def test_the_events_of_one_agent_end_with_its_last_or_with_a_gap(box):
+    first, second = (box.spawn("true") for _ in range(2))
+    for agent in (first, second):
+        box.until_status(agent, state="done", open=False)
+    box.wait(box.spawn("true"))
+    everything = box.ctl("events").stdout.splitlines()
+    own = [line for line in everything if first[:8] in line]
+    assert own and box.ctl("events", first).stdout.splitlines() == own
+    assert box.ctl("events", first, "--since", own[-1].split()[0]).stdout == ""
+    with contextlib.closing(sqlite3.connect(box.state_dir / "state.db")) as database, database:
+        database.execute("UPDATE events SET time = 0")
+    box.ctl("gc")
+    assert box.ctl("events", first).stdout == ""
+    assert "no longer kept" in box.ctl("events", first, "--since", "0").stdout
+
+
 def test_notify_runs_for_done_failed_and_blocked(box, standin):
     told = box.write("told", "")
     box.configure(notify=["sh", "-c", f'echo "$0|$1" >>{told}', "{name}", "{state}"])

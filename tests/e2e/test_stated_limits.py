@@ -217,3 +217,32 @@ def test_mcp_calls_at_once(box):
     assert "64 calls" in json.dumps(mcp.reply(extra))
     latch.open()
     assert all("ended" in mcp.text(wait) for wait in waits)
+
+
+def test_the_recent_agents_in_a_list(box):
+    agents = []
+    for count in (20, 21):
+        while len(agents) < count:
+            agents.append(box.spawn("true"))
+            box.until_status(agents[-1], state="done", open=False)
+        assert box.ctl("list", "-q").stdout.split() == agents[-20:]
+
+
+def test_the_depth_of_agents(box):
+    box.script("breed", "subagentctl spawn --harness shell general breed --wait")
+    assert "max_depth" in box.wait(box.spawn("breed"), code=1)
+    assert len(box.json("list")) == 3
+
+
+def test_agents_at_once(box):
+    latch = box.latch()
+    *_, ninth = (box.spawn(latch.command) for _ in range(9))
+    latch.reached(8)
+    assert box.status(ninth)["reason"] == "max_agents"
+
+
+def test_the_size_of_an_mcp_batch(box):
+    batches = "\n".join(json.dumps([{"id": n, "method": "ping"} for n in range(count)]) for count in (64, 65))
+    replies, refusal = map(json.loads, Mcp(box).process.communicate(batches)[0].splitlines())
+    assert sum("result" in reply for reply in replies) == 64
+    assert "at most 64" in refusal["error"]["message"]
