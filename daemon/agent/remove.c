@@ -1,20 +1,13 @@
 #include "daemon/agent/remove.h"
 
-#include "common/duration.h"
-#include "common/file.h"
-#include "common/journal.h"
 #include "common/paths.h"
 #include "daemon/agent/environment.h"
-#include "daemon/agent/handover.h"
 #include "daemon/agent/logins.h"
 #include "daemon/agent/waiters.h"
-#include "daemon/config/config.h"
+#include "daemon/agent/workspace.h"
 #include "daemon/events/events.h"
-#include "daemon/job/id.h"
-#include "daemon/job/listing.h"
 #include "daemon/os/child.h"
 #include "daemon/os/log.h"
-#include "daemon/store/keys.h"
 
 #include <errno.h>
 #include <stdio.h>
