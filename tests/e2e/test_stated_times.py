@@ -1,4 +1,4 @@
-"""The long times that the manual states, each tried from both sides by moving the daemon's stored clocks back."""
+"""The times that the manual states. A long one is tried from both sides by moving the stored times back."""
 
 import contextlib
 import sqlite3
@@ -6,6 +6,7 @@ import time
 
 import pytest
 
+from support import until
 from support.standin import install_light
 
 MINUTE = 60_000
@@ -115,3 +116,40 @@ def test_a_day_for_keys_and_an_hour_for_events(box, over):
     box.ctl("gc")
     assert ("no longer kept" in box.ctl("events", "--since", "0").stdout) == over
     assert (box.spawn("true", "--key", "once") != agent) == over
+
+
+def seconds(action):
+    """For the short times. Only that they are not cut short is asserted, which no load can upset."""
+    start = time.monotonic()
+    action()
+    return time.monotonic() - start
+
+
+def test_two_seconds_from_term_to_kill(box):
+    latch = box.latch()
+    agent = box.spawn(f"trap '' TERM; {latch.command}")
+    latch.reached()
+    assert seconds(lambda: box.ctl("stop", agent)) > 1.9
+    assert not box.status(agent)["open"]
+
+
+def test_two_seconds_for_stop_keys(box):
+    latch = box.latch()
+    deaf = f"trap '' INT; subagentctl signal ready; read -r _; subagentctl signal accepted; {latch.command}"
+    box.manifest("deaf", command=["sh", "-c", deaf], resume_command=["true"], prompt="literal", stop_keys=["C-c"])
+    agent = box.spawn("work", harness="deaf")
+    latch.reached()
+    assert seconds(lambda: box.ctl("interrupt", agent)) > 1.9
+    box.until_status(agent, state="stopped", open=False)
+
+
+def test_ten_seconds_for_the_notify_command(box):
+    told = box.root / "told"
+    box.configure(notify=["sh", "-c", f'[ "$0" = slow ] && exec sleep 600; touch {told}', "{name}"])
+
+    def end_two():
+        for name in ("slow", "next"):
+            box.wait(box.spawn("true", "--name", name))
+        until(told.exists, "the second command to run")
+
+    assert seconds(end_two) > 9.9
