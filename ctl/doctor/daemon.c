@@ -38,7 +38,8 @@ static void check_reach(json_object *findings, json_object *daemon, const char *
 {
     g_autofree char *path = g_strconcat("PATH=", json_str(daemon, "path"), NULL);
     g_autoptr(GError) error = NULL;
-    g_autofree char *found = program ? env_find_program((char *[]){path, NULL}, "/", program, &error) : NULL;
+    G_GNUC_UNUSED g_autofree char *found =
+        program ? env_find_program((char *[]){path, NULL}, "/", program, &error) : NULL;
     if (error)
         finding_add(findings, "daemon", level,
                     json_flag(daemon, "service") ? "install it, or link it into ~/.local/bin"

@@ -2,7 +2,6 @@
 #include "daemon/api/methods.h"
 
 #include "common/duration.h"
-#include "common/file.h"
 #include "common/limits.h"
 #include "common/tail.h"
 #include "common/text.h"

@@ -10,7 +10,7 @@
 #include "daemon/agent/waiters.h"
 #include "daemon/api/caller.h"
 #include "daemon/api/refs.h"
-#include "daemon/config/config.h"
+#include "daemon/config/settings.h"
 #include "daemon/store/keys.h"
 
 static json_object *receipt(const struct agent *agent, int64_t prompt)

@@ -4,8 +4,6 @@
 #include "daemon/api/methods.h"
 #include "daemon/job/refs.h"
 
-#include <string.h>
-
 enum {
     CANDIDATES_SHOWN = 8
 };

@@ -212,7 +212,7 @@ static void test_prompt_that_was_acted_on_is_not_sent_again(void **state)
 
 static void test_headless_error_needs_no_hook(void **state)
 {
-    g_autoptr(json_object) spec = session.spec = parse("'backend':'spawn'");
+    G_GNUC_UNUSED g_autoptr(json_object) spec = session.spec = parse("'backend':'spawn'");
     line("'type':'assistant','isApiErrorMessage':true,'error':'authentication_failed',"
          "'message':{'model':'<synthetic>','content':'revoked'}");
     assert_told("");
