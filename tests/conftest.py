@@ -1,6 +1,7 @@
 """The fixtures of the end-to-end tests. docs/development.md shows how to use them."""
 
 import os
+import signal
 
 import pytest
 
@@ -9,6 +10,9 @@ from support.box import Box
 from support.login import Login, Unavailable
 from support.model import Model
 from support.standin import StandIn
+
+# A shell starts background commands with SIGINT ignored, and every program under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture

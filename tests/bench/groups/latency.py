@@ -52,4 +52,4 @@ def run():
         starts = {name: partial(time_start, box, fifo, each) for name, each in running.items()}
         compare("spawn to the program running", starts, "tmux", 2)
         ends = {name: partial(time_end, box, fifo, each) for name, each in running.items() if each.wait}
-        compare("the program's exit to wait returning", ends, "tsp", 3)
+        compare("the program's exit to wait returning", ends, "tsp", 2)
