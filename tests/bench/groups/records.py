@@ -1,7 +1,9 @@
 """The everyday commands with 0, 1,000 and 100,000 finished records; the peers with 0 and 1,000."""
 
+import contextlib
+
 from bench import command, medians, row
-from bench.contenders import contenders
+from bench.contenders import Pueue, contenders
 from bench.copies import multiply
 from support import processes
 from support.box import Box
@@ -23,14 +25,11 @@ def fill(box, running, count):
     box.run(pueue.client, "wait", "--quiet")
 
 
-def compare(label, trials, faster=None, than=None):
+def compare(label, trials, faster=None):
     peers = medians(trials, ROUNDS)
     ours = peers.pop("subagentd")
-    peers |= than or {}
-    reference = next(iter(than or ["pueue"]))
-    goal = {"goal": f"{faster}x faster than {reference}", "met": ours * faster <= peers[reference]} if faster else {}
+    goal = {"goal": f"{faster}x faster than pueue", "met": ours * faster <= peers["pueue"]} if faster else {}
     row(label, ours, "ms", peers=peers, **goal)
-    return peers
 
 
 def memory(label, pids):
@@ -48,7 +47,7 @@ def run():
             "pueue": command(box, running["pueue"].client, "status"),
             "tsp": command(box, "tsp"),
         }
-        empty = {"pueue when empty": compare("list, 0 records", listings)["pueue"]}
+        compare("list, 0 records", listings)
         compare("spawn returns, 0 records", spawns, 2)
 
         fill(box, running, 1000 - ROUNDS)
@@ -64,8 +63,13 @@ def run():
         agent = box.spawn("echo newest")
         box.wait(agent)
         multiply(box, 100_000)
-        for words in (["status", agent], ["list"]):
-            compare(f"{words[0]}, 100,000 records", {"subagentd": command(box, "subagentctl", *words)}, 2, empty)
+        with Box() as other, contextlib.closing(Pueue(other)) as empty:
+            for words in (["status", agent], ["list"]):
+                trials = {
+                    "subagentd": command(box, "subagentctl", *words),
+                    "pueue": command(other, empty.client, "status"),
+                }
+                compare(f"{words[0]}, 100,000 records (pueue: 0)", trials, 2)
         compare("spawn returns, 100,000 records", {"subagentd": spawns["subagentd"]})
         row("list --all, 100,000 records", medians({"all": listings["subagentd"]}, 3)["all"], "ms")
         row("list --state failed, 100,000 records", command(box, "subagentctl", "list", "--state", "failed")(), "ms")
