@@ -65,7 +65,8 @@ static void on_wait(struct task *task, const struct shell_outcome *outcome)
 
 void job_wait(struct task *task)
 {
-    task_ask(task, request_status(task->id), on_wait);
+    /* An exec goes on to read all of its output. */
+    task_ask(task, (job_exec_is_active(task->id) ? request_state : request_status)(task->id), on_wait);
 }
 
 static void on_stop(struct task *task, const struct shell_outcome *outcome)

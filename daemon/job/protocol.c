@@ -109,6 +109,11 @@ char *request_start(const struct job_spec *spec, GError **error)
     return g_string_free(request, FALSE);
 }
 
+char *request_state(const char *id)
+{
+    return g_strdup_printf("job_state %s", id);
+}
+
 char *request_status(const char *id)
 {
     return g_strdup_printf("job_status %s %d", id, STATUS_BYTES);

@@ -19,6 +19,7 @@ char *request_greet(const char *home);
 char *request_check_sudo(bool starting, const char *password);
 /* NULL if the command or the environment cannot be run. */
 char *request_start(const struct job_spec *spec, GError **error);
+char *request_state(const char *id); /* a status without the output */
 char *request_status(const char *id);
 /* At least `length` bytes, if there are as many, from `from`, but from no earlier than `window` before the
  * end unless that is 0. */

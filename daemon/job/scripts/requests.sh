@@ -83,6 +83,11 @@ describe() {
 	printf 'job %s %s %s %s %s %s\n' $1 $_j_state "${_j_pid:--}" "${_j_code:--}" "${_j_end:--}" "$_j_label"
 }
 
+job_state() {
+	look $1
+	describe $1
+}
+
 unreadable() {
 	printf '\000'
 	refuse "cannot read $_j_dir/output"
@@ -99,8 +104,7 @@ print_end() {
 
 # job_status ID BYTES
 job_status() {
-	look $1
-	describe $1
+	job_state $1
 	[ $_j_state != missing ] || return 0
 	printf '\000'
 	case $_j_label in '{"cut"'*) cat "$_j_dir/command" ;; esac
@@ -111,8 +115,7 @@ job_status() {
 # job_read ID FROM LENGTH WINDOW: starts no earlier than WINDOW bytes before the end, unless that is 0.
 # The state is read before the size, so that the size of a job that has ended is final.
 job_read() {
-	look $1
-	describe $1
+	job_state $1
 	size_of "$_j_dir/output"
 	_j_start=$2
 	[ $4 = 0 ] || [ $((_j_size - $4)) -le $2 ] || _j_start=$((_j_size - $4))
@@ -219,8 +222,7 @@ signal_tree() {
 
 # job_stop ID SIGNAL. The kill of dash and of BusyBox rejects "--".
 job_stop() {
-	look $1
-	describe $1
+	job_state $1
 	[ $_j_state = running ] || return 0
 	true 2>/dev/null >"$_j_dir/stopped"
 	# No wrapper will be left to record the code.
@@ -229,8 +231,7 @@ job_stop() {
 		echo signalled
 	else
 		rm -f "$_j_dir/killed"
-		look $1
-		describe $1
+		job_state $1
 		[ $_j_state != running ]
 	fi
 }
@@ -238,8 +239,7 @@ job_stop() {
 # job_remove ID FORCE
 job_remove() {
 	[ $2 = 0 ] || job_stop $1 KILL || return
-	look $1
-	describe $1
+	job_state $1
 	case $2$_j_state in 0running | 0foreign) ;; *) rm -rf "$_j_dir" || return ;; esac
 	case $1 in root-*) update_mark ;; esac
 }

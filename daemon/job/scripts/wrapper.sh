@@ -34,10 +34,13 @@ await_copier() {
 # time. Offsets stay true, and the file is whole whenever this is killed.
 keep_tail() {
 	trap '' $_j_signals
-	_j_copied=0 _j_hole=0
+	_j_hole=0
 	cd "$_j_dir" || return
-	while dd bs=65536 count=1024 >>output 2>/dev/null && size_of output && [ $_j_size -gt $_j_copied ]; do
-		_j_copied=$_j_size
+	while _j_said=$(LC_ALL=C dd bs=65536 count=1024 2>&1 >>output); do
+		# dd reports "WHOLE+PARTIAL records in", and stops short of its count only at the end of the input.
+		_j_said=${_j_said% records in*}
+		[ $((${_j_said##*[!0-9+]})) = 1024 ] || return
+		size_of output
 		[ $((_j_size - _j_hole)) -gt $((_j_kept * 8)) ] || continue
 		_j_blocks=$(((_j_size - _j_kept) / 65536))
 		_j_hole=$((_j_blocks * 65536))
@@ -45,8 +48,11 @@ keep_tail() {
 	done
 }
 
+# The shell reads a byte at a time, so grep narrows the search. It finds at least this process, unless it fails.
 group_has_others() {
-	for _j_file in /proc/[0-9]*/stat; do
+	set -- /proc/[0-9]*/stat
+	_j_files=$(LC_ALL=C grep -l ") . [0-9]* $$ " "$@")
+	for _j_file in ${_j_files:-$*}; do
 		read -r _j_stat <"$_j_file" || continue
 		set -- ${_j_stat%% *} ${_j_stat##*) }
 		[ "$4" = $$ ] && [ $1 != $$ ] && [ $2 != Z ] && [ $1 != "$_j_copier" ] && [ $3 != "$_j_copier" ] && return
@@ -84,9 +90,9 @@ else
 fi
 exec >/dev/null
 
+trap '' $_j_signals
 # What has outlived a TERM keeps the job running, so that a KILL can still reach it.
 while [ -n "$_j_stopped" ] && group_has_others; do pause; done
-trap '' $_j_signals
 _j_end=$(date +%s)
 [ -z "$_j_copier" ] || await_copier
 # On a full disk, wait for room. There is no code if the subshell that reports it was killed.

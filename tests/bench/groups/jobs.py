@@ -68,6 +68,10 @@ def measure(box, host):
     compare("status", command(box, CTL, "status", ref), "ssh", command(box, *ssh, STATUS.format(dir=jobs.dir(ref))), 3)
     start = command(box, CTL, "run", "--on", host.name, "--", "true")
     compare("run", start, "ssh", command(box, *ssh, RUN), 2, unconfirmed=command(box, *ssh, RUN_UNCONFIRMED))
+    echo = command(box, CTL, "exec", "--on", host.name, "--", "echo hello")
+    # No goal: an exec records a job so as to outlast its connection, and ssh only runs the command.
+    times = medians({"ours": echo, "ssh": command(box, *ssh, "echo hello")}, ROUNDS)
+    row("exec", times.pop("ours"), "ms", peers=times)
 
     fifo = box.root / "fifo"
     os.mkfifo(fifo, 0o644)
