@@ -61,13 +61,12 @@ static void on_tidied(json_object *result, const GError *error, void *data)
     finish(handover->result, NULL, handover);
 }
 
+/* Either operation finds what the merge has left unmerged. */
 static void tidy(void *data)
 {
     struct handover *handover = data;
-    if (workspace_is_needed(handover->agent->rec.worktree))
-        finish(handover->result, NULL, handover);
-    else
-        workspace_run(handover->agent, "tidy", NULL, NULL, on_tidied, handover);
+    bool stays = workspace_is_needed(handover->agent->rec.worktree);
+    workspace_run(handover->agent, stays ? "survey" : "tidy", NULL, NULL, on_tidied, handover);
 }
 
 static void on_merged(json_object *result, const GError *error, void *data)

@@ -126,21 +126,22 @@ const char *git_path(struct place place, const char *name)
     return git(place, "rev-parse", "--path-format=absolute", "--git-path", name);
 }
 
-const char *git_unfinished(struct place place)
+const char *git_unfinished(const char *git_dir)
 {
     static const char *const signs[][2] = {
         {"rebase-merge", "rebase"},          {"rebase-apply", "rebase"}, {"MERGE_HEAD", "merge"},
         {"CHERRY_PICK_HEAD", "cherry-pick"}, {"REVERT_HEAD", "revert"},  {"BISECT_LOG", "bisect"},
     };
-    const char *dir = git(place, "rev-parse", "--absolute-git-dir");
     for (size_t i = 0; i < G_N_ELEMENTS(signs); i++)
-        if (file_exists(format("%s/%s", dir, signs[i][0])))
+        if (file_exists(format("%s/%s", git_dir, signs[i][0])))
             return signs[i][1];
     return NULL;
 }
 
 GPtrArray *git_changed(struct place place, const char *from, const char *to)
 {
+    if (same(from, to))
+        return list_new();
     return git_list(place, "diff-tree", "-r", "-z", "--name-only", "--ignore-submodules=none", from, to);
 }
 

@@ -47,8 +47,8 @@ const char *git_branch(struct place place);
 bool git_is_ancestor(struct place place, const char *older, const char *newer);
 /* The absolute path of a file such as "index" in the git directory. */
 const char *git_path(struct place place, const char *name);
-/* "rebase", "merge" and so on, if one is half done there; else NULL. */
-const char *git_unfinished(struct place place);
+/* "rebase", "merge" and so on, if one is half done in the checkout that has this git directory; else NULL. */
+const char *git_unfinished(const char *git_dir);
 /* The paths that differ between two trees. */
 GPtrArray *git_changed(struct place place, const char *from, const char *to);
 

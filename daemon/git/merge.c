@@ -24,7 +24,7 @@ static void open_target(void)
             "this is the worktree of %s itself; run merge in the checkout that is to get the work, such as "
             "%s",
             tree.name, tree_field("repo"));
-    const char *unfinished = git_unfinished(target);
+    const char *unfinished = git_unfinished(git(target, "rev-parse", "--absolute-git-dir"));
     if (unfinished)
         die(ERR_REFUSED, "a %s is in progress in %s; finish or abort it first", unfinished, target.dir);
 }
@@ -213,7 +213,7 @@ static void settle_tree(const struct survey *survey, const char *work)
     /* A version that was only staged is not in the commit. */
     const char *staged = survey->snapshot.staged;
     GHashTable *overwritten = list_to_set(git_changed(tree.here, staged, survey->files));
-    EACH (path, git_changed(tree.here, survey->head, staged)) {
+    EACH (path, git_changed(tree.here, survey->snapshot.committed, staged)) {
         if (g_hash_table_contains(overwritten, path)) {
             rescue(survey);
             lock(tree.repo.dir);
@@ -276,5 +276,4 @@ void op_merge(void)
         remember_merge(base, work, result);
     settle_tree(&survey, work);
     unlock(tree.repo.dir);
-    survey_take();
 }

@@ -13,7 +13,7 @@ static void add_staged(const struct snapshot *snapshot, GPtrArray *kept)
 {
     struct place place = snapshot->place;
     if (snapshot->staged && !same(snapshot->staged, snapshot->files) &&
-        !(snapshot->head && same(snapshot->staged, git_tree_of(place, snapshot->head))))
+        !same(snapshot->staged, snapshot->committed))
         list_add(kept, git_commit(place, FOR_US, snapshot->staged, LIST(snapshot->head), "Staged changes"));
 }
 

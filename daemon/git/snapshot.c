@@ -115,8 +115,11 @@ struct snapshot snapshot_take(const char *dir)
 {
     struct place place = scratch_index(AT(dir));
     GPtrArray *entries = index_entries(place);
-    struct snapshot snapshot = {git_resolve(place, "HEAD"), git_try(place, "write-tree"), NULL,
-                                tracked_repositories(dir, entries), place};
+    char *head = git_try(place, "rev-list", "-1", "--no-commit-header", "--format=%H %T", "HEAD", "--");
+    struct snapshot snapshot = {
+        .head = strsep(&head, " "), .nested = tracked_repositories(dir, entries), .place = place};
+    snapshot.committed = head ?: git(place, "hash-object", "-t", "tree", "/dev/null");
+    snapshot.staged = git_try(place, "write-tree");
 
     /* Files that git was told not to look at can hold work too. */
     GPtrArray *overlooked = list_new();

@@ -4,11 +4,12 @@
 #include "daemon/git/git.h"
 
 struct snapshot {
-    const char *head;   /* NULL before the first commit */
-    const char *staged; /* the index as a tree; NULL if it has conflicts */
-    const char *files;  /* a tree of the tracked and untracked files, less those that set-up left */
-    GPtrArray *nested;  /* the paths of submodules and other repositories in it that are not empty */
-    struct place place; /* with the index that `files` was written from */
+    const char *head;      /* NULL before the first commit */
+    const char *committed; /* the tree of `head`, or the empty one */
+    const char *staged;    /* the index as a tree; NULL if it has conflicts */
+    const char *files;     /* a tree of the tracked and untracked files, less those that set-up left */
+    GPtrArray *nested;     /* the paths of submodules and other repositories in it that are not empty */
+    struct place place;    /* with the index that `files` was written from */
 };
 
 struct snapshot snapshot_take(const char *dir);

@@ -1,6 +1,7 @@
 #include "daemon/git/survey.h"
 
 #include "common/file.h"
+#include "common/limits.h"
 #include "daemon/git/tree.h"
 
 #include <string.h>
@@ -8,11 +9,10 @@
 static GPtrArray *uncommitted_paths(const struct snapshot *snapshot)
 {
     struct place place = snapshot->place;
-    const char *head = snapshot->head ?: git(place, "hash-object", "-t", "tree", "/dev/null");
-    GPtrArray *paths = git_changed(place, head, snapshot->files);
+    GPtrArray *paths = git_changed(place, snapshot->committed, snapshot->files);
     GHashTable *seen = list_to_set(paths);
     if (snapshot->staged && !same(snapshot->staged, snapshot->files))
-        EACH (path, git_changed(place, head, snapshot->staged))
+        EACH (path, git_changed(place, snapshot->committed, snapshot->staged))
             if (!g_hash_table_contains(seen, path))
                 list_add(paths, path);
     return paths;
@@ -59,7 +59,7 @@ bool is_held_elsewhere(const char *commit)
 static GPtrArray *find_strays(const char *tip)
 {
     static const char left[] = "checkout: moving from ";
-    GPtrArray *candidates = LIST("HEAD", "MERGE_AUTOSTASH"), *strays = list_new();
+    GPtrArray *candidates = LIST("HEAD"), *strays = list_new();
     struct place admin = AT_GIT_DIR(tree.admin);
     EACH (line,
           output_split(run(admin, "git", "log", "--walk-reflogs", "--format=%gs", "HEAD", "--"), '\n')) {
@@ -67,19 +67,17 @@ static GPtrArray *find_strays(const char *tip)
         if (strspn(from, "0123456789abcdef") == strlen(tree.base))
             list_add(candidates, keep(g_strndup(from, strlen(tree.base))));
     }
-    g_ptr_array_extend(
-        candidates, git_lines(admin, "for-each-ref", "--format=%(objectname)", "refs/worktree"), NULL, NULL);
-    list_add(candidates, "rebase-merge/autostash");
-    list_add(candidates, "rebase-apply/autostash");
-    EACH (name, candidates) {
-        bool is_file = !g_ascii_isxdigit(*name);
-        const char *commit =
-            is_file && !file_exists(format("%s/%s", tree.admin, name)) ? NULL : git_resolve(admin, name);
-        if (commit && !(tip && git_is_ancestor(admin, commit, tip)) && !same(commit, tree.start) &&
-            !g_ptr_array_find_with_equal_func(strays, commit, g_str_equal, NULL) &&
+    /* Given a name with a slash, git would look in the common directory. */
+    EACH (name, LIST("MERGE_AUTOSTASH", "rebase-merge/autostash", "rebase-apply/autostash")) {
+        char *stash = keep(file_read(format("%s/%s", tree.admin, name), MIB, NULL, NULL));
+        if (stash && *g_strchomp(stash))
+            list_add(candidates, stash);
+    }
+    EACH (commit, git_lines(fed(admin, candidates, '\n'), "rev-list", "--no-walk=unsorted",
+                            "--ignore-missing", "--stdin", "--glob=refs/worktree", "--"))
+        if (!(tip && git_is_ancestor(admin, commit, tip)) && !same(commit, tree.start) &&
             !is_held_elsewhere(commit))
             list_add(strays, commit);
-    }
     return strays;
 }
 
@@ -138,7 +136,7 @@ struct survey survey_take(void)
     if (tree.presence == TREE_PRESENT) {
         baseline_load();
         survey.snapshot = snapshot_take(tree.path);
-        survey.unfinished = git_unfinished(tree.here);
+        survey.unfinished = git_unfinished(tree.admin);
         survey.uncommitted = uncommitted_paths(&survey.snapshot);
         EACH (path, survey.snapshot.nested)
             if (nested_has_work(format("%s/%s", tree.path, path)))

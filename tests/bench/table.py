@@ -19,7 +19,9 @@ class Table:
         self.client.close()
         self.client = self.box.rpc()
 
-    def row(self, label, words=None, method=None, params=None, *, fresh=lambda: None, rounds=ROUNDS, **options):
+    def row(
+        self, label, words=None, method=None, params=None, *, fresh=lambda: None, rounds=ROUNDS, peers=None, **options
+    ):
         """`fresh` runs before each trial, untimed, to make what the trial uses up. `options` are those of `command`."""
 
         def whole():
@@ -34,7 +36,7 @@ class Table:
             return milliseconds(lambda: self.client.call(method, **given))
 
         trials = ({"command": whole} if words else {}) | ({method: call} if method else {})
-        times = medians(trials, rounds)
+        times = medians(trials | (peers or {}), rounds)
         row(label, times.pop("command" if words else method), "ms", peers=times)
         self.timed |= {words and words[0], method}
 

@@ -104,6 +104,18 @@ def test_gc_leaves_trees_that_it_has_no_record_of(box):
     assert len(worktrees(box)) == 2
 
 
+@pytest.mark.parametrize("name", ["refs/worktree/kept", "MERGE_AUTOSTASH", "rebase-merge/autostash"])
+def test_a_commit_that_only_the_trees_git_directory_names(box, name):
+    agent = finished(
+        box,
+        f'file=$(git rev-parse --absolute-git-dir)/{name}; mkdir -p "${{file%/*}}"\n'
+        'git commit-tree -p HEAD -m "Set aside" HEAD: >"$file"',
+    )
+    assert "Set aside" in box.ctl("rm", agent, code=1).stderr
+    box.ctl("rm", "--force", agent)
+    assert "Set aside" in box.git("log", "--format=%s", "--glob=refs/subagent/rescue")
+
+
 # Each leaves the text $T somewhere. Those that commit have it as the subject too.
 COMMIT = "echo $T >$T; git add $T; git commit -qm $T -- $T"
 STEPS = {

@@ -8,7 +8,7 @@ import re
 import termios
 from functools import partial
 
-from bench import milliseconds, row
+from bench import command, milliseconds, row
 from bench.copies import multiply, multiply_events
 from bench.table import FRESH, Table
 from support import ROOT, until
@@ -19,6 +19,7 @@ from support.standin import install_light
 KIB, MIB = 2**10, 2**20
 RECORDS = 100_000
 SHELL = ["spawn", "--harness", "shell", "general"]
+COMMIT = 'git -C "$2" add -A && git -C "$2" commit -qm Change'
 UNTIMED = {"attach": "it becomes tmux's client, which runs until the user detaches"}
 
 
@@ -122,14 +123,30 @@ def changes(box, table):
         box.ctl("rm", "--force", agent)
         return agent
 
+    def by_hand(script, *, committed):
+        """Times git's own commands on the same change, in a worktree on the branch $1, whose path is $2."""
+        branch = f"bare-{next(numbers)}"
+        tree = box.root / branch
+        box.git("worktree", "add", "-q", "-b", branch, tree)
+        box.run("cp", box.root / "change", tree / branch)
+        if committed:
+            box.run("sh", "-c", COMMIT, "sh", branch, tree)
+        return command(box, "sh", "-c", script, "sh", branch, tree)()
+
     for label, text in texts(MIB, 8 * MIB):
         box.write(box.root / "change", text)
         agent = changed()
         table.row(f"diff, {label}", ["diff", agent], "agent.diff", {"ref": agent})
     box.write(box.root / "change", ordinary(100))
     agent = changed()
-    table.row("diff, 100 B", ["diff", agent], "agent.diff", {"ref": agent})
-    table.row("merge", ["merge", FRESH], "agent.merge", {"ref": FRESH, **table.caller}, fresh=changed)
+    peers = {"git diff": partial(by_hand, 'exec git -C "$2" diff HEAD^', committed=True)}
+    table.row("diff, 100 B", ["diff", agent], "agent.diff", {"ref": agent}, peers=peers)
+    whole = f'{COMMIT} && git merge "$1" && git worktree remove "$2" && git branch -d "$1"'
+    peers = {
+        "git merge": partial(by_hand, 'exec git merge "$1"', committed=True),
+        "with commit and removal": partial(by_hand, whole, committed=False),
+    }
+    table.row("merge", ["merge", FRESH], "agent.merge", {"ref": FRESH, **table.caller}, fresh=changed, peers=peers)
     table.row("restore ID", ["restore", FRESH], "rescue.restore", {"id": FRESH, **table.caller}, fresh=removed)
     table.row("restore", ["restore"], "rescue.list", table.caller)
 
