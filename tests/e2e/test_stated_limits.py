@@ -90,6 +90,14 @@ def test_a_prompt_with_its_context(box, client):
     assert box.wait(client.call("agent.spawn", prompt=prompt, **spawn)["id"]) == "fits"
 
 
+def test_the_last_extra_enter(box):
+    """That no other follows takes a real wait to see, which the benchmark's `times` group has."""
+    reads = "stty raw; subagentctl signal ready; head -c 6 >typed; subagentctl signal done ok; exec sleep 600"
+    box.manifest("slow", command=["sh", "-c", reads], prompt="literal", role="none")
+    assert box.wait(box.spawn("go", harness="slow")) == "ok"
+    assert (box.work / "typed").read_bytes() == b"go\r\r\r\r"
+
+
 def test_queued_prompts(box, client):
     agent, _ = held_agent(box)
     assert [client.call("agent.send", ref=agent, prompt="true")["prompt"] for _ in range(1000)][-1] == 1001
@@ -156,6 +164,16 @@ def test_the_tail_of_an_output(box, extra, marker):
         assert (output.rstrip("x\n"), output.count("x")) == (marker, 8 * MIB)
 
 
+def test_the_output_in_the_status_of_a_job(box):
+    def tail(command):
+        job = box.ctl("run", "--", command).stdout.strip()
+        box.ctl("wait", job)
+        return box.status(job)["output_tail"]
+
+    assert [tail(f"seq {first} 10").split() for first in (1, 0)] == [[str(line + 1) for line in range(10)]] * 2
+    assert [tail(f"printf %0{size}d 0") for size in (4096, 4097)] == ["0" * 4096] * 2
+
+
 def test_the_size_of_a_configuration_file(box):
     starts = {"config.yaml": "", "roles/big.md": "", "harnesses/big.yaml": "command: [echo, fits, '{prompt_file}']\n"}
     for name, start in starts.items():
@@ -209,6 +227,16 @@ def test_the_targets_of_an_mcp_wait(box):
     agent, mcp = box.spawn("echo ended"), Mcp(box)
     assert "ended" in mcp.call("wait", refs=[agent] * 64)
     assert "at most 64" in mcp.refusal("wait", refs=[agent] * 65)
+
+
+@pytest.mark.parametrize("extra", [0, 1])
+def test_an_mcp_page(box, extra):
+    command, mcp = f"head -c {16_000 + extra} /dev/zero | tr '\\0' @", Mcp(box)
+    agent, job = box.spawn(command), box.ctl("run", "--", command).stdout.strip()
+    box.ctl("wait", agent, job)
+    for page in (mcp.call("wait", refs=[agent]), mcp.call("read", ref=agent), mcp.call("read", ref=job)):
+        assert (page.count("@"), "from=16000" in page) == (16_000, extra)
+    assert mcp.call("wait", refs=[agent, agent]).count("@") == 16_000
 
 
 def test_mcp_calls_at_once(box):

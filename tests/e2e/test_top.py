@@ -185,6 +185,17 @@ def test_a_long_question_and_a_long_log_can_be_read(box, standin, dashboard):
     top.expect("\n opening")
 
 
+@pytest.mark.parametrize("first", [1, 0])
+def test_a_log_shows_its_last_2000_lines(box, dashboard, first):
+    box.ctl("run", "--wait", f"seq -f line%04g {first} 2000")
+    top = dashboard()
+    top.expect("line2000")
+    top.press("l")
+    top.expect("/2000")
+    top.press("g")
+    top.expect("line0001", without=["line0000"])
+
+
 def test_answers_reach_only_the_request_that_was_shown(box, standin, dashboard):
     long = "Bash: rm two" + " and more" * 140 + " last"
     first = standin.spawn(asking("permission", "Bash: rm one") + "\n" + asking("permission", long))
