@@ -67,17 +67,30 @@ void op_tidy(void)
         delete_branch(&survey);
 }
 
+/* No rescue could save what is in there. */
+static void refuse_unreadable(void)
+{
+    GPtrArray *paths = tree.presence == TREE_PRESENT ? unreadable_directories(tree.path) : list_new();
+    if (paths->len)
+        die(ERR_REFUSED,
+            "cannot save the work in %s, since these directories cannot be read:%s\nmake them readable "
+            "(chmod u+rx), or delete them",
+            tree.path, list_show(paths, ""));
+}
+
 static void refuse_loss(const struct survey *survey)
 {
     const char *held = tree.lasting ? format("%s%s", list_show(survey->strays, "commit off its branch: "),
                                              list_files(survey, list_new()))
                                     : format("%s%s", list_show(survey->commits, "commit: "),
                                              list_files(survey, survey_ignored(survey)));
-    if (*held)
-        die(ERR_REFUSED,
-            "%s has work that is not merged:%s\nmerge it, or use rm --force, which saves all but ignored "
-            "files under a rescue ref",
-            tree.name, held);
+    if (!*held)
+        return;
+    refuse_unreadable();
+    die(ERR_REFUSED,
+        "%s has work that is not merged:%s\nmerge it, or use rm --force, which saves all but ignored files "
+        "under a rescue ref",
+        tree.name, held);
 }
 
 /* With no repository there is nothing to ask git about, and nowhere to save anything. */
@@ -107,7 +120,9 @@ void op_remove(void)
     bool force = json_flag(request, "force"), stays = tree.lasting && !force && tree.presence == TREE_PRESENT;
     const char *user = stays ? NULL : find_user();
     struct survey survey = survey_take();
-    if (!force)
+    if (force)
+        refuse_unreadable();
+    else
         refuse_loss(&survey);
     if (user)
         die(ERR_REFUSED, "cannot remove the worktree %s, since %s", tree.path, user);

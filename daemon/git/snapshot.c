@@ -10,6 +10,8 @@
 #include <unistd.h>
 
 #define GITLINK "160000 "
+/* A test for find. */
+#define UNREADABLE "-type", "d", "!", "(", "-readable", "-executable", ")"
 
 static GHashTable *baseline;
 static GPtrArray *scratch_files;
@@ -153,9 +155,8 @@ struct snapshot snapshot_take(const char *dir)
 static GPtrArray *unseen_files(const char *dir, GPtrArray *nested)
 {
     GPtrArray *files = list_new();
-    struct outcome found =
-        run(AT(dir), "find", ".", "(", "-iname", ".git", "-o", "-iname", "git~1", "-o", "-type", "d", "!",
-            "(", "-readable", "-executable", ")", ")", "-prune", "-printf", "%P\\0");
+    struct outcome found = run(AT(dir), "find", ".", "(", "-iname", ".git", "-o", "-iname", "git~1", "-o",
+                               UNREADABLE, ")", "-prune", "-printf", "%P\\0");
     EACH (path, output_split(found, '\0')) {
         bool seen = same(path, ".git");
         EACH (repository, nested)
@@ -189,6 +190,18 @@ GPtrArray *new_ignored_files(const char *dir, GPtrArray *nested)
         if (!in_baseline(fingerprint(dir, path)))
             list_add(files, path);
     return files;
+}
+
+GPtrArray *unreadable_directories(const char *dir)
+{
+    GPtrArray *paths = list_new();
+    EACH (path, output_split(run(AT(dir), "find", ".", UNREADABLE, "-prune", "-print0"), '\0')) {
+        /* Asked from its parent, so that a nested repository's rules apply within that. */
+        struct place parent = AT(keep(g_path_get_dirname(format("%s/%s", dir, path))));
+        if (!git_try(parent, "check-ignore", format("./%s", (char *)keep(g_path_get_basename(path)))))
+            list_add(paths, path);
+    }
+    return paths;
 }
 
 GPtrArray *new_nested_commits(const char *dir)

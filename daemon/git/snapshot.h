@@ -15,6 +15,8 @@ struct snapshot {
 struct snapshot snapshot_take(const char *dir);
 /* The same place with a copy of its index, which is deleted at exit. */
 struct place scratch_index(struct place place);
+/* The directories, at any depth, that a snapshot lacks because we may not read them. None is ignored. */
+GPtrArray *unreadable_directories(const char *dir);
 
 /*
  * The baseline is what set-up left in the tree that git does not hold: untracked files, by size and time, and

@@ -50,15 +50,34 @@ def test_a_git_directory_that_is_no_repository_keeps_the_tree(box, place):
     assert f"ignored: {place}/.git\n" in box.ctl("rm", agent, code=1).stderr
 
 
-@pytest.mark.parametrize("mode", ["000", "600"])
-def test_a_directory_that_cannot_be_read_keeps_the_tree(box, mode):
+def start_unprivileged(box):
     box.start(*(["setpriv", "--bounding-set=-dac_override,-dac_read_search"] if os.getuid() == 0 else []))
-    agent = finished(box, f"mkdir closed; echo 1 >closed/work; chmod {mode} closed")
-    closed = tree_of(box, agent) / "closed"
+
+
+@pytest.mark.parametrize(
+    ("place", "mode"), [("closed", "000"), ("closed", "600"), ("tracked/deep", "300"), ("inner/closed.o", "000")]
+)
+def test_a_directory_that_cannot_be_read_keeps_the_tree(box, place, mode):
+    start_unprivileged(box)
+    nest = "git init -q inner; " if "inner" in place else ""
+    agent = finished(box, f"{nest}mkdir -p {place}; echo 1 >{place}/work; chmod {mode} {place}")
+    closed = tree_of(box, agent) / place
     box.ctl("stop", agent)
-    assert "closed" in box.ctl("rm", agent, code=1).stderr
+    for flags in ([], ["--force"]):
+        refusal = box.ctl("rm", *flags, agent, code=1).stderr
+        assert place in refusal
+        assert "ignored" not in refusal
     closed.chmod(0o700)
-    assert (closed / "work").exists()
+    box.ctl("rm", "--force", agent)
+    assert box.git("show", f"{box.ctl('restore', agent).stdout.strip()}:{place}/work") == "1"
+
+
+def test_force_deletes_an_ignored_directory_that_cannot_be_read(box):
+    start_unprivileged(box)
+    agent = finished(box, "mkdir closed.o; echo 1 >closed.o/work; chmod 000 closed.o")
+    assert "ignored: closed.o" in box.ctl("rm", agent, code=1).stderr
+    box.ctl("rm", "--force", agent)
+    assert no_trace(box)
 
 
 @pytest.mark.parametrize("then", ["true", "rm file", "git init -q inner; echo 2 >inner/new"])
