@@ -20,6 +20,12 @@ static size_t escape_length(const char *text)
     return (size_t)(at - text) + (*at > ' ' && *at <= '~');
 }
 
+const char *text_final_escape(const char *text)
+{
+    const char *last = strrchr(text, '\033');
+    return last && !last[escape_length(last)] ? last : "";
+}
+
 char *text_plain(const char *text, gssize length)
 {
     char *plain = g_utf8_make_valid(text, length);

@@ -6,6 +6,8 @@
 
 /* Without escape sequences or control characters, other than newline and tab: safe for a terminal. */
 char *text_plain(const char *text, gssize length);
+/* The escape sequence, whole or not, with which the text ends; else "". */
+const char *text_final_escape(const char *text);
 /* Plain, on one line, and at most `max` characters long with an ellipsis where it was cut. */
 char *text_summary(const char *text, size_t max);
 /* The first words of `text` in lower-case ASCII letters, digits and dashes. It may be empty. */

@@ -72,7 +72,12 @@ void out_text(json_object *string)
         fwrite(text, 1, (size_t)length, stdout);
         return;
     }
-    g_autofree char *plain = text_plain(text, length);
+    /* The end of a page may have cut an escape sequence in two. */
+    static char cut[4096];
+    g_autoptr(GString) joined = g_string_append_len(g_string_new(cut), text, length);
+    if (g_strlcpy(cut, text_final_escape(joined->str), sizeof cut) >= sizeof cut)
+        *cut = '\0';
+    g_autofree char *plain = text_plain(joined->str, (gssize)joined->len);
     fputs(plain, stdout);
     if (*plain)
         line_is_open = !g_str_has_suffix(plain, "\n");

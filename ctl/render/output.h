@@ -30,7 +30,7 @@ void out_styled(GString *line, FILE *stream, enum style style, const char *text)
 /* The same in a colour given as "#rrggbb". */
 void out_coloured(GString *line, FILE *stream, const char *colour, const char *text);
 
-/* Prints a JSON string of someone else's, which may be NULL. */
+/* Prints a JSON string of someone else's, which may be NULL. It goes on from the one before. */
 void out_text(json_object *string);
 /* Ends the line that out_text left open on a terminal. */
 void out_end_line(void);

@@ -44,6 +44,14 @@ def test_an_agents_text_cannot_control_the_terminal(box, standin, terminal):
         assert not any(sequence in shown.raw for sequence in ("\x1b]", "\x1b[2J", "\x9b", "\x07"))
 
 
+def test_a_long_text_shows_no_part_of_an_escape_sequence(box, terminal):
+    box.write("coloured", "\x1b[38;2;100;100;100mword\n" * 8000)
+    ref = box.spawn("cat coloured")
+    box.wait(ref)
+    for command in ("wait", "result", "logs"):
+        assert set(terminal(command, ref).finish().split()) == {"word"}
+
+
 def test_a_failure_shows_its_output_once(box, terminal):
     ref = box.spawn("echo $((6 * 7)) problems; exit 1")
     assert "42 problems" in box.wait(ref, code=1)
