@@ -223,16 +223,24 @@ static bool apply_policy(struct agent *agent)
     return !strokes->len || !rec->pane || commit_and_type(agent, strokes, NULL);
 }
 
+void requests_note_screen(struct agent *agent, const struct screen *screen)
+{
+    if (json_flag(first(agent), "released") && agent->harness->read_screen &&
+        agent->harness->read_screen(screen) == SCREEN_DIALOG)
+        json_set_bool(first(agent), "shown", true);
+}
+
 /* No hook tells of a person's approval until the tool has ended, but the dialog goes at once. */
 static void follow_released(struct agent *agent)
 {
     bool shown = json_flag(first(agent), "shown");
     const struct sight *sight = agent_look(agent, shown ? WATCHER_POLL_MS : WATCHER_POLL_MS / 10);
-    enum screen_kind kind =
-        sight && sight->screen ? agent->harness->read_screen(sight->screen) : SCREEN_UNKNOWN;
-    if (kind == SCREEN_DIALOG)
-        json_set_bool(first(agent), "shown", true);
-    else if (shown && (kind == SCREEN_BUSY || kind == SCREEN_DRAFT))
+    if (!sight || !sight->screen)
+        return;
+    enum screen_kind kind = agent->harness->read_screen(sight->screen);
+    if (!shown)
+        requests_note_screen(agent, sight->screen);
+    else if (kind == SCREEN_BUSY || kind == SCREEN_DRAFT)
         drop(agent, 0);
 }
 

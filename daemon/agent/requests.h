@@ -23,4 +23,6 @@ bool requests_answer(struct agent *agent, const char *id, const char *text, cons
                      GError **error);
 
 json_object *requests_view(const struct agent *agent);
+/* Notes whether a request that was left to a person has reached the screen. */
+void requests_note_screen(struct agent *agent, const struct screen *screen);
 bool requests_step(struct agent *agent);

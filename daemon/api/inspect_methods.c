@@ -6,6 +6,7 @@
 #include "common/tail.h"
 #include "common/text.h"
 #include "daemon/agent/program.h"
+#include "daemon/agent/requests.h"
 #include "daemon/agent/transcript.h"
 #include "daemon/agent/waiters.h"
 #include "daemon/agent/workspace.h"
@@ -146,14 +147,25 @@ static void reply_screen(struct call *call, const char *screen)
     call_reply(call, result);
 }
 
-static void on_peek(const struct sight *sight, void *call)
+struct peeking {
+    struct call *call;
+    struct agent *agent;
+};
+
+static void on_peek(const struct sight *sight, void *data)
 {
+    g_autofree struct peeking *peeking = data;
+    g_autoptr(agent_t) agent = peeking->agent;
     g_autoptr(GError) error = NULL;
-    if (sight->screen)
-        reply_screen(call, sight->screen->text);
-    else if (!fail(&error, ERR_FAILED, "cannot read the screen: %s",
-                   sight->error ? sight->error : "it has closed"))
-        call_fail(call, error);
+    if (!sight->screen) {
+        fail(&error, ERR_FAILED, "cannot read the screen: %s", sight->error ? sight->error : "it has closed");
+        call_fail(peeking->call, error);
+        return;
+    }
+    /* A client may answer a dialog as soon as it has seen it, so the agent must know of it by then. */
+    requests_note_screen(agent, sight->screen);
+    agent_step(agent);
+    reply_screen(peeking->call, sight->screen->text);
 }
 
 static void peek(struct call *call, json_object *params)
@@ -162,7 +174,8 @@ static void peek(struct call *call, json_object *params)
     if (!agent)
         return;
     if (agent->rec.pane) {
-        pane_look(agent_pane(agent), on_peek, call);
+        pane_look(agent_pane(agent), on_peek,
+                  g_memdup2(&(struct peeking){call, agent_ref(agent)}, sizeof(struct peeking)));
         return;
     }
     g_autofree char *output = transcript_output_file(agent), *saved = agent_file(agent, SCREEN_FILE);
