@@ -12,6 +12,7 @@
 
 /* Each page costs the host two processes, which would dominate smaller ones. */
 #define EXACT_PAGE (4 * MIB)
+#define LAST_EXEC_PAGE ((size_t)16 << 10)
 
 static void read_page(struct task *task);
 
@@ -37,9 +38,10 @@ static bool is_exact(const struct task *task)
     return json_flag(task->params, "all") && json_flag(task->params, "raw");
 }
 
-static void skip_decoding(const struct host_answer *answer, int64_t from, struct tail_page *page)
+static void skip_decoding(const struct host_answer *answer, size_t length, int64_t from,
+                          struct tail_page *page)
 {
-    int64_t cursor = answer->start + (int64_t)answer->length;
+    int64_t cursor = answer->start + (int64_t)length;
     *page = (struct tail_page){NULL, cursor, answer->start - from, cursor < answer->size};
 }
 
@@ -48,19 +50,30 @@ static size_t page_size(const struct task *task)
     return is_exact(task) ? EXACT_PAGE : tail_page_size(json_int(task->params, "limit"));
 }
 
+/*
+ * An exec's output is deleted after its last page, so that one is kept small enough for the client's socket
+ * to take at once. It then arrives even if the daemon dies.
+ */
+static size_t page_length(const struct task *task, const struct host_answer *answer)
+{
+    size_t length = MIN(answer->length, page_size(task));
+    bool is_last = job_id_is_exec(task->id) && answer->start + (int64_t)length >= answer->size;
+    return is_last && length > LAST_EXEC_PAGE ? length - LAST_EXEC_PAGE / 2 : length;
+}
+
 static void on_page(struct task *task, const struct shell_outcome *outcome)
 {
     json_object *job = accept_range(task, outcome, read_page);
     if (!job)
         return;
     const struct host_answer *answer = &outcome->answer;
+    size_t length = page_length(task, answer);
     bool ended = !json_is(job, "state", "running");
     g_auto(tail_page_t) page = {0};
     if (is_exact(task))
-        skip_decoding(answer, task->cursor, &page);
+        skip_decoding(answer, length, task->cursor, &page);
     else
-        tail_decode(answer->bytes, MIN(answer->length, page_size(task)), task->cursor, answer->start,
-                    answer->size, ended, &page);
+        tail_decode(answer->bytes, length, task->cursor, answer->start, answer->size, ended, &page);
     if (page.cursor == task->cursor && !ended && json_flag(task->params, "wait")) {
         task->pause = CLAMP(task->pause * 3 / 2, FIRST_PAUSE, LONGEST_PAUSE);
         task_sleep(task, task->pause, read_page);
@@ -74,7 +87,7 @@ static void on_page(struct task *task, const struct shell_outcome *outcome)
     json_object *result = json_object_new_object();
     json_set(result, "text",
              page.text ? json_object_new_string_len(page.text->str, (int)page.text->len)
-                       : json_object_new_string_len(answer->bytes, (int)answer->length));
+                       : json_object_new_string_len(answer->bytes, (int)length));
     json_set_int(result, "cursor", page.cursor);
     json_set_int(result, "dropped_bytes", page.dropped);
     json_set_bool(result, "more", page.more);

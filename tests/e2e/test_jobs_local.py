@@ -1,6 +1,7 @@
 """What is particular to jobs on this machine, and how jobs meet agents."""
 
 import random
+import socket
 import time
 
 import pytest
@@ -179,3 +180,19 @@ def test_a_stop_that_comes_before_the_command_has_started_is_not_lost(box):
     stopping.wait()
     assert box.until_status(ref, state="finished")["exit_code"] == 143
     assert not (box.work / "ran").exists()
+
+
+@pytest.mark.parametrize("size", [16_000, 900_000])
+def test_an_execs_output_outlives_a_daemon_that_dies_while_sending_it(box, size):
+    command = f"head -c {size} /dev/zero | tr '\\0' '\\1'; exit 3"
+    with box.rpc() as client:
+        number = client.request("job.exec", command=[command], key="once")
+        client.socket.recv(1, socket.MSG_PEEK)
+        # The host serves requests in turn, so any removal is over by the end of this one.
+        box.ctl("jobs", "--refresh")
+        box.restart()
+        try:
+            result = client.reply(number)
+        except ValueError:
+            result = box.json("exec", "--key", "once", "--", command, code=3)
+    assert (result["exit_code"], result["text"]) == (3, "\1" * size)
