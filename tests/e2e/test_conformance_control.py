@@ -19,6 +19,17 @@ def until_shown(box, agent, text):
     until(lambda: text in box.screen(agent), f"{text!r} on the screen")
 
 
+def insist(press, has_worked, pause=2):
+    """Presses a key again and again, as a person would, until it has worked."""
+
+    def attempt():
+        press()
+        with contextlib.suppress(TimeoutError):
+            return until(has_worked, timeout=pause)
+
+    until(attempt, "the key to work")
+
+
 @both_backends
 def test_requests_are_allowed_and_denied(box, model, program, backend):
     tag = model.script(
@@ -57,13 +68,8 @@ def test_a_person_in_the_window(box, model, program):
     until_shown(box, agent, question)
     assert box.status(agent)["state"] == "blocked"
 
-    def approved():
-        # A program may ignore keys until its dialog has been up for a moment.
-        box.tmux("send-keys", "-t", pane, key)
-        with contextlib.suppress(TimeoutError):
-            return until(lambda: question not in box.screen(agent), timeout=2)
-
-    until(approved)
+    # A program may ignore keys until its dialog has been up for a moment.
+    insist(lambda: box.tmux("send-keys", "-t", pane, key), lambda: question not in box.screen(agent))
     latch.reached()
     box.until_status(agent, state="working")
     latch.open()
@@ -76,14 +82,8 @@ def test_a_person_in_the_window(box, model, program):
         box.tmux("set-buffer", text, ";", "paste-buffer", "-dp", "-t", pane)
         until_shown(box, agent, text)
         latest = box.status(agent)["prompt"]
-
-        def taken():
-            # An Enter right after a paste may count as a line break.
-            box.tmux("send-keys", "-t", pane, "Enter")
-            with contextlib.suppress(TimeoutError):
-                return until(lambda: box.status(agent)["prompt"] > latest, timeout=2)
-
-        until(taken)
+        # An Enter right after a paste may count as a line break.
+        insist(lambda: box.tmux("send-keys", "-t", pane, "Enter"), lambda: box.status(agent)["prompt"] > latest)
 
     submit(f"Hello. {typed}")
     box.until_status(agent, prompt=2)
@@ -92,7 +92,8 @@ def test_a_person_in_the_window(box, model, program):
     submit(f"Go on. {slow}")
     gate.reached()
     box.until_status(agent, prompt=3, state="working")
-    program.interrupt(agent)
+    # Hermes loses a Ctrl-C that comes while it prints.
+    insist(lambda: program.interrupt(agent), lambda: box.status(agent)["state"] != "working", pause=5)
     box.wait(agent, code=4)
     assert "Hello. (script" in box.ctl("logs", agent).stdout
 

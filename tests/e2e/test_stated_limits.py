@@ -114,7 +114,8 @@ def test_the_characters_of_a_name(box, flag):
 def test_inherited_context(box, standin, extra):
     said = box.write("said", "first\n" + "last".rjust(32 * 1024 - len("first\n") + extra, "x"))
     spawn = "subagentctl spawn --harness standin --inherit-context general Go"
-    parent = box.spawn(f"cat {said}; {spawn} >child")
+    logged = "until grep -q last $SUBAGENT_RUNTIME/log; do sleep 0.01; done"
+    parent = box.spawn(f"cat {said}; {logged}; {spawn} >child")
     box.wait(parent)
     child = (box.work / "child").read_text().strip()
     box.wait(child)
