@@ -8,8 +8,8 @@
 #include <fcntl.h>
 
 enum {
-    DUE_PAGES = 200,
-    OVERDUE_PAGES = 800,
+    DUE_PAGES = 100,
+    OVERDUE_PAGES = 200,
     LULL_MS = 20
 };
 
