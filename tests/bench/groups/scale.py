@@ -26,12 +26,15 @@ def proportional_size(pid):
 
 
 def time_end(box, agent, number):
+    """To `wait` returning, from letting the agent go on, and from the time of its `done` in the journal."""
     release = os.open(box.root / f"gate{number}", os.O_WRONLY)
     waiter = box.popen("subagentctl", "wait", agent)
     time.sleep(0.03)
     elapsed = milliseconds(lambda: (os.close(release), waiter.wait()))
+    returned = time.time() * 1000
     assert waiter.communicate() == (f"answer {number}", "")
-    return elapsed
+    (journal,) = box.state_dir.glob(f"agents/{agent}*/status.jsonl")
+    return elapsed, returned - json.loads(journal.read_text().splitlines()[-1])["time"]
 
 
 def crowd(box):
@@ -57,10 +60,12 @@ def crowd(box):
     row(f"restart with {AGENTS} agents working", restart, "ms", goal="under 500 ms", met=restart < 500)
     row(f"daemon memory with {AGENTS} working", mebibytes(box.daemon.pid, "VmRSS"), "MiB")
 
-    ends = sorted(time_end(box, agent, number) for number, agent in enumerate(agents[:SAMPLED]))
+    samples = [time_end(box, agent, number) for number, agent in enumerate(agents[:SAMPLED])]
+    ends, told = map(sorted, zip(*samples, strict=True))
     row("an agent's end to wait returning, median", statistics.median(ends), "ms")
     worst = ends[len(ends) * 99 // 100 - 1]
     row("an agent's end to wait returning, p99", worst, "ms", goal="under 10 ms", met=worst < 10)
+    row("  from its signal alone, p99", told[len(told) * 99 // 100 - 1], "ms")
 
     for number in range(SAMPLED, AGENTS):
         (box.root / f"gate{number}").write_text("")
