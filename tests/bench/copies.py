@@ -31,6 +31,7 @@ def multiply_events(box, total):
     with contextlib.closing(sqlite3.connect(box.state_dir / "state.db")) as database, database:
         while (count := database.execute("SELECT count(*) FROM events").fetchone()[0]) < total:
             database.execute(
-                f"INSERT INTO events (time, type, id, data) SELECT time, type, id, data FROM events LIMIT {total - count}"
+                "INSERT INTO events (time, type, id, data) SELECT time, type, id, data FROM events"
+                f" LIMIT {total - count}"
             )
     box.start()
