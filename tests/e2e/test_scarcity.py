@@ -3,6 +3,7 @@
 import contextlib
 import os
 import resource
+import sqlite3
 import subprocess
 
 import pytest
@@ -24,6 +25,17 @@ def small_disk(box):
     subprocess.run(["umount", "--lazy", box.state_dir], check=True)
 
 
+def fill(box, path):
+    """Fills the disk. Says whether the write-ahead log is empty too, since commits reuse the room that it has."""
+    path.unlink(missing_ok=True)
+    with contextlib.closing(sqlite3.connect(box.state_dir / "state.db")) as database:
+        database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    with contextlib.suppress(OSError), path.open("wb", buffering=0) as ballast:
+        while True:
+            ballast.write(bytes(4096))
+    return not (box.state_dir / "state.db-wal").stat().st_size
+
+
 def test_a_full_disk_delays_results_and_loses_none(box, standin, small_disk):
     latch = box.latch()
     signals = standin.spawn(f"$ {latch.command}; seq 5000")
@@ -33,9 +45,7 @@ def test_a_full_disk_delays_results_and_loses_none(box, standin, small_disk):
     box.wait(asks, code=3)
     latch.reached(3)
     box.until_status(quiet, state="working")
-    with contextlib.suppress(OSError), small_disk.open("wb", buffering=0) as ballast:
-        while True:
-            ballast.write(bytes(4096))
+    until(lambda: fill(box, small_disk), "the disk to be full")
 
     assert "disk is full" in box.ctl("spawn", "--harness", "shell", "general", "true", code=1).stderr
     assert "disk is full" in box.ctl("send", signals, "more", code=1).stderr
